@@ -1,0 +1,1 @@
+"""Find the code that breaks LLM prompt caching, without running it."""
