@@ -1,0 +1,1 @@
+"""How each model family matches and bills. Nothing here knows any syntax."""
