@@ -1,0 +1,71 @@
+"""Patterns in the syntax of `.gitignore`, which `exclude` uses too."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+lazy from pathspec import GitIgnoreSpec
+
+_NOT_LITERAL = re.compile(r"^!|\[.*\]|\\.?|[*?/\s]")
+
+
+class Patterns:
+    """Lines that apply below one folder."""
+
+    def __init__(self, folder: Path, lines: Iterable[str]) -> None:
+        self._folder = folder
+        self._prefix = os.path.join(folder, "")
+        # A usual file has over a hundred lines, and compiling and trying them all would take longer than the walk.
+        # So each is kept with a piece of text that any path it matches must hold.
+        self._lines = [
+            (max(_NOT_LITERAL.split(line), key=len), line) for line in lines if line.strip() and line[0] != "#"
+        ]
+
+    @classmethod
+    def read(cls, file: Path, folder: Path) -> Self:
+        try:
+            text = file.read_text("utf-8-sig", "surrogateescape") if file.is_file() else ""
+        except OSError:
+            text = ""  # As in git, which goes on without a file that it cannot read.
+        return cls(folder, text.splitlines())
+
+    def verdict(self, path: str, *, is_folder: bool = False) -> bool | None:
+        """True if an absolute path is left out, False if a `!` line keeps it, and None if no line speaks of it."""
+        if not self._lines or not path.startswith(self._prefix):
+            return None
+        below = path.removeprefix(self._prefix) + ("/" if is_folder else "")
+        lines = tuple([line for literal, line in self._lines if literal in below])
+        return _spec(lines).check_file(below).include if lines else None
+
+    def sparing(self, folder: Path) -> Patterns:
+        """The same patterns, less those that leave out the whole of a folder that the user asked for."""
+        if not self.verdict(str(folder), is_folder=True):
+            return self
+        below = f"{folder.relative_to(self._folder).as_posix()}/"
+        return Patterns(self._folder, (line for _, line in self._lines if not _spec((line,)).match_file(below)))
+
+
+def is_ignored(layers: Sequence[Patterns], path: str, *, is_folder: bool = False) -> bool:
+    """The last layer that speaks of the path decides, as the deepest `.gitignore` does."""
+    for patterns in reversed(layers):
+        if (verdict := patterns.verdict(path, is_folder=is_folder)) is not None:
+            return verdict
+    return False
+
+
+@cache
+def _spec(lines: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(filter(_is_valid, lines), backend="simple")
+
+
+@cache
+def _is_valid(line: str) -> bool:
+    """Git lets a malformed line match nothing, where pathspec raises."""
+    try:
+        GitIgnoreSpec.from_lines([line], backend="simple")
+    except ValueError, re.PatternError:
+        return False
+    return True

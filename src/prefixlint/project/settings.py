@@ -1,0 +1,226 @@
+"""`[tool.prefixlint]` in `pyproject.toml`, or the same keys in `prefixlint.toml`.
+
+The checked project is not trusted, so no key turns on the network or reaches outside its repository.
+"""
+
+import math
+import os
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+lazy import tomllib
+
+from prefixlint.errors import UserError, unknown
+from prefixlint.project.knowledge import Knowledge
+
+FILE_NAMES = ("prefixlint.toml", "pyproject.toml")
+"""In one folder, the first wins."""
+APIS = ("anthropic.messages", "openai.chat", "openai.responses", "litellm")
+KEYS = (
+    "select",
+    "extend-select",
+    "ignore",
+    "exclude",
+    "extend-exclude",
+    "pedantic",
+    "request-functions",
+    "changing-functions",
+    "stable-functions",
+    "default-model",
+    "source-roots",
+    "models",
+)
+MODEL_KEYS = ("minimum-tokens", "input-price", "read-multiplier", "like")
+
+
+class Settings(NamedTuple):
+    path: Path | None = None
+    """The file that holds them. Patterns are relative to its folder."""
+    select: tuple[str, ...] | None = None
+    """None selects every rule."""
+    extend_select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    extend_exclude: tuple[str, ...] = ()
+    pedantic: bool = False
+    knowledge: Knowledge = Knowledge()
+    models: Mapping[str, Mapping[str, object]] = frozendict()
+    """Overrides for the model table, with their keys as the file spells them."""
+
+
+def load_settings(folder: Path) -> Settings:
+    """The settings nearest above an absolute folder, within its repository."""
+    for candidate in upward(folder):
+        for name in FILE_NAMES:
+            if (table := _read(candidate / name)) is not None:
+                return _settings(table)
+    return Settings()
+
+
+def upward(folder: Path) -> Iterator[Path]:
+    """A folder and its parents, as far as the top of its repository."""
+    for candidate in (folder, *folder.parents):
+        yield candidate
+        if os.path.exists(candidate / ".git"):
+            return
+
+
+def find_repository(folder: Path) -> Path | None:
+    *_, top = upward(folder)
+    return top if os.path.exists(top / ".git") else None
+
+
+def settings_error(path: Path, problem: str) -> UserError:
+    return UserError(f"{os.path.relpath(path)}: {problem}")
+
+
+class _Table:
+    """A TOML table whose readers name the file and the key when a value is wrong."""
+
+    def __init__(self, path: Path, prefix: str, values: Mapping[str, object]) -> None:
+        self.path = path
+        self.prefix = prefix
+        self.values = values
+
+    def fail(self, key: str, problem: str) -> NoReturn:
+        raise settings_error(self.path, f"`{self.prefix}{key}` {problem}")
+
+    def allow_only(self, keys: Collection[str]) -> None:
+        for key in self.values:
+            if key not in keys:
+                place = f"in `{self.prefix.removesuffix('.')}`: " if self.prefix else ""
+                raise settings_error(self.path, place + unknown("key", key, keys))
+
+    def table(self, key: str) -> _Table:
+        value = self.values.get(key, {})
+        shown = key if key.replace("-", "_").isidentifier() else f'"{key}"'
+        if not isinstance(value, dict):
+            self.fail(shown, "must be a table")
+        return _Table(self.path, f"{self.prefix}{shown}.", value)
+
+    def flag(self, key: str) -> bool:
+        value = self.values.get(key, False)
+        if not isinstance(value, bool):
+            self.fail(key, "must be true or false")
+        return value
+
+    def string(self, key: str) -> str | None:
+        value = self.values.get(key)
+        if value is not None and not (isinstance(value, str) and value):
+            self.fail(key, "must be a string that is not empty")
+        return value
+
+    def strings(self, key: str) -> tuple[str, ...]:
+        value = self.values.get(key, [])
+        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+            self.fail(key, "must be a list of strings")
+        return tuple(value)
+
+    def number(self, key: str, *, whole: bool = False) -> float:
+        value = self.values.get(key, 0)
+        kinds = (int,) if whole else (int, float)
+        if not isinstance(value, int | float) or type(value) not in kinds or not 0 <= value < math.inf:
+            self.fail(key, f"must be a {'whole ' if whole else ''}number, 0 or more")
+        return value
+
+    def function_names(self, key: str) -> tuple[str, ...]:
+        return tuple(self.function_name(key, name) for name in self.strings(key))
+
+    def function_name(self, key: str, name: str) -> str:
+        if "." not in name or not all(word.isidentifier() for word in name.split(".")):
+            self.fail(key, f"takes dotted names such as `myapp.llm.ask`, not `{name}`")
+        return name
+
+
+def _read(path: Path) -> _Table | None:
+    if not os.path.isfile(path):
+        return None
+    is_shared = path.name == "pyproject.toml"
+    try:
+        content = path.read_bytes()
+        # Saves parsing it, and a broken file that says nothing to us is not ours to complain about.
+        if is_shared and b"prefixlint" not in content:
+            return None
+        document = _Table(path, "", tomllib.loads(content.decode("utf-8-sig")))
+    except OSError as error:
+        raise settings_error(path, f"cannot be read: {error.strerror}") from error
+    except (ValueError, RecursionError) as error:
+        raise settings_error(path, f"is not valid TOML: {error}") from error
+    if not is_shared:
+        return document
+    tools = document.table("tool")
+    return tools.table("prefixlint") if "prefixlint" in tools.values else None
+
+
+def _settings(table: _Table) -> Settings:
+    table.allow_only(KEYS)
+    models = table.table("models")
+    return Settings(
+        path=table.path,
+        select=table.strings("select") if "select" in table.values else None,
+        extend_select=table.strings("extend-select"),
+        ignore=table.strings("ignore"),
+        exclude=table.strings("exclude"),
+        extend_exclude=table.strings("extend-exclude"),
+        pedantic=table.flag("pedantic"),
+        knowledge=_knowledge(table),
+        models=frozendict({name: _model(models.table(name)) for name in models.values}),
+    )
+
+
+def _knowledge(table: _Table) -> Knowledge:
+    changing = frozenset(table.function_names("changing-functions"))
+    stable = frozenset(table.function_names("stable-functions"))
+    if both := changing & stable:
+        table.fail("stable-functions", f"holds `{min(both)}`, which is also in `changing-functions`")
+    return Knowledge(
+        request_functions=_request_functions(table),
+        changing_functions=changing,
+        stable_functions=stable,
+        default_model=table.string("default-model"),
+        source_roots=tuple(_source_root(table, name) for name in table.strings("source-roots")),
+    )
+
+
+def _request_functions(table: _Table) -> frozendict[str, str]:
+    key = "request-functions"
+    value = table.values.get(key, [])
+    if isinstance(value, list):
+        return frozendict(dict.fromkeys(table.function_names(key), APIS[0]))
+    if not isinstance(value, dict):
+        table.fail(key, "must be a list of dotted names, or a table from dotted name to API")
+    functions = {}
+    for name, api in _flatten(value):
+        if not isinstance(api, str) or api not in APIS:
+            table.fail(key, f"gives `{name}` the API `{api}`, which is none of {', '.join(APIS)}")
+        functions[table.function_name(key, name)] = api
+    return frozendict(functions)
+
+
+def _flatten(values: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+    """TOML reads a dotted key without quotes as nested tables."""
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from ((f"{key}.{rest}", leaf) for rest, leaf in _flatten(value))
+        else:
+            yield key, value
+
+
+def _source_root(table: _Table, name: str) -> str:
+    home = table.path.parent
+    if not os.path.isdir(home / name):
+        table.fail("source-roots", f"holds `{name}`, which is not a folder")
+    folder = (home / name).resolve()
+    if not folder.is_relative_to(find_repository(home) or home):
+        table.fail("source-roots", f"holds `{name}`, which is outside the repository")
+    return str(folder)
+
+
+def _model(table: _Table) -> Mapping[str, object]:
+    table.allow_only(MODEL_KEYS)
+    table.number("minimum-tokens", whole=True)
+    table.number("input-price")
+    table.string("like")
+    if table.number("read-multiplier") > 1:
+        table.fail("read-multiplier", "is a share of the input price, so it must be 1 or less")
+    return frozendict(table.values)

@@ -1,0 +1,1 @@
+"""The output formats. Each is a function from a `Result` to text."""

@@ -1,0 +1,80 @@
+"""The `json` format. Keys may be added under one version, and none is removed or changed."""
+
+import json
+
+from prefixlint.check import Result
+from prefixlint.finding import Finding, Loss, RequestSite
+from prefixlint.ranking import dollars_per_miss
+from prefixlint.report.places import Sources, end_column, shown_path, start_column
+from prefixlint.span import Span
+
+VERSION = 1
+
+type Json = dict[str, object]
+
+
+def render_json(result: Result, *, calls_per_day: int | None = None) -> str:
+    sources = result.sources
+    document = {
+        "version": VERSION,
+        "findings": [_finding(finding, sources, calls_per_day) for finding in result.findings],
+        "requests": [_request(site) for site in result.requests],
+        "skipped": [{"path": shown_path(file.path), "reason": file.reason} for file in result.skipped],
+        "errors": [{**_place(error.span, sources), "message": error.message} for error in result.errors],
+        "summary": {
+            "files_checked": result.files_checked,
+            "files_left_out": result.files_left_out,
+            "failing": result.failing,
+            "suppressed": result.suppressed,
+            "elsewhere": result.elsewhere,
+        },
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _place(span: Span, sources: Sources) -> Json:
+    return {"path": shown_path(span.path), "line": span.line, "column": start_column(sources, span)}
+
+
+def _finding(finding: Finding, sources: Sources, calls_per_day: int | None) -> Json:
+    span = finding.span
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "certain": finding.is_certain,
+        **_place(span, sources),
+        "end_line": span.end_line or None,
+        "end_column": end_column(sources, span) if span.end_line else None,
+        "message": finding.message,
+        "label": finding.label,
+        "trail": [{**_place(step.span, sources), "note": step.note} for step in finding.trail],
+        "loss": _loss(finding.loss, calls_per_day) if finding.loss else None,
+        "notes": finding.notes,
+        "help": finding.help,
+    }
+
+
+def _loss(loss: Loss, calls_per_day: int | None) -> Json:
+    fields: Json = {
+        "tokens": loss.tokens,
+        "lower_bound": loss.is_lower_bound,
+        "how_often": loss.how_often,
+        "model": loss.model,
+        "paid_multiple": loss.paid_multiple,
+        "read_multiple": loss.read_multiple,
+    }
+    if calls_per_day and (dollars := dollars_per_miss(loss)) is not None:
+        fields["usd_per_miss"] = round(dollars, 6)
+        fields["usd_per_day_if_all_miss"] = round(dollars * calls_per_day, 6)
+    return fields
+
+
+def _request(site: RequestSite) -> Json:
+    return {
+        "path": shown_path(site.span.path),
+        "line": site.span.line,
+        "api": site.api,
+        "models": site.models,
+        "breakpoints": site.breakpoints,
+        "understood": "fully" if site.is_fully_understood else "partly",
+    }

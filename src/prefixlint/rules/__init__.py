@@ -1,0 +1,1 @@
+"""The rules. Each has a Markdown page beside its code."""
