@@ -59,6 +59,7 @@ def count_classes(data: bytes) -> dict[str, int]:
         "lower": kinds.count(b"a"),
         "upper": kinds.count(b"A"),
         "digit": kinds.count(b"d"),
+        "three digits": kinds.count(b"ddd"),
         "punctuation": kinds.count(b"p"),
         "space": kinds.count(b"s"),
         "line": kinds.count(b"n"),

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 lazy import anthropic
-lazy import ctok
+lazy import ctok  # type: ignore[import-untyped]
 lazy import tiktoken
 
 CTOK_VERSIONS = frozendict({"claude-pre-4.7": "3.0", "claude-4.7+": "4.8"})

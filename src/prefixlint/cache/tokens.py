@@ -96,7 +96,8 @@ class TokenCounter:
         low, about, high = 0, 0, float(model.tool_prompt if tools else 0)
         for group in filter(None, (tools, rest) if is_joined else ([block] for block in blocks)):
             texts = [_known_text(block) for block in group]
-            size = _framed(count("\n".join(texts), model), group, is_open=any(map(_is_open_ended, group, texts)))
+            is_open = any(map(_is_open_ended, group, texts, strict=True))
+            size = _framed(count("\n".join(texts), model), group, is_open=is_open)
             low, about, high = low + size.low, about + size.about, high + size.high
         return Size(low, about, high if math.isinf(high) else int(high))
 
