@@ -32,7 +32,7 @@ KINDS = {".md": "Markdown", ".json": "JSON", ".yaml": "YAML", ".py": "code"}
 MAIN_LANGUAGES = ("ko", "zh_CN", "zh_TW", "ja", "ru", "de", "fr", "es")
 OTHER_LANGUAGES = ("pt_BR", "it", "pl", "cs", "tr", "fi", "id", "vi", "uk", "el", "he", "ar", "hi", "th", "ka")
 SAMPLE_CHARACTERS = (1000, 5000)
-SAFETY = 1.08
+SAFETY = 1.12
 """The bounds stand this far beyond the worst fitted sample."""
 
 
@@ -102,7 +102,7 @@ def repeated_samples(samples: Sequence[Sample], chance: random.Random) -> Iterat
         yield Sample("repeated", phrase * (1000 // len(phrase)), sample.is_held_out)
 
 
-def fit(samples: Sequence[Sample], truths: Sequence[int]) -> Fit:
+def fit(samples: Sequence[Sample], truths: Sequence[int], *, trusts_scripts: bool) -> Fit:
     counts = [count_classes(sample.text.encode()) for sample in samples]
     # Dividing each row by its truth makes the least squares minimise the relative error.
     rows = np.array([list(count.values()) for count in counts]) / np.array(truths)[:, None]
@@ -116,12 +116,16 @@ def fit(samples: Sequence[Sample], truths: Sequence[int]) -> Fit:
         if not (negative := (solution < 0) & ~may_be_negative).any():
             break
         kept &= ~negative
-    ratios = 1 / (rows @ solution)
+    weights = {name: round(float(weight), 4) or 0.0 for name, weight in zip(counts[0], solution, strict=True)}
+    bare = Fit(weights, 1, 1, 1)
+    _, about, high = np.array([bare.size(sample.text, trusts_scripts=trusts_scripts) for sample in samples]).T
+    # The high end adds an allowance of its own, so its factor need cover only the rest.
+    below, above = truths / about, (truths - (high - about)) / about
     return Fit(
-        weights={name: round(float(weight), 4) or 0.0 for name, weight in zip(counts[0], solution, strict=True)},
-        varied_low=math.floor(100 * ratios[varied].min() / SAFETY) / 100,
-        varied_high=math.ceil(100 * ratios[varied].max() * SAFETY) / 100,
-        uniform_high=math.ceil(100 * ratios.max() * SAFETY**3) / 100,
+        weights,
+        varied_low=math.floor(100 * below[varied].min() / SAFETY) / 100,
+        varied_high=math.ceil(100 * above[varied].max() * SAFETY) / 100,
+        uniform_high=math.ceil(100 * above.max() * SAFETY**2) / 100,
     )
 
 
@@ -159,7 +163,8 @@ def main(folders: tuple[Path, ...], write: bool) -> None:
     fitted = {}
     for tokenizer in (*CTOK_VERSIONS, "o200k_base"):
         count = partial(count_truly, tokenizer)
-        fitted[tokenizer] = fit(training, [count(sample.text) for sample in training])
+        truths = [count(sample.text) for sample in training]
+        fitted[tokenizer] = fit(training, truths, trusts_scripts=tokenizer not in CTOK_VERSIONS)
         report(tokenizer, fitted[tokenizer], [(sample, count(sample.text)) for sample in samples if sample.is_held_out])
     if write:
         WEIGHTS_FILE.write_text(json.dumps({name: one._asdict() for name, one in fitted.items()}, indent=2) + "\n")

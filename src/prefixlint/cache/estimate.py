@@ -121,6 +121,9 @@ class Fit(NamedTuple):
             fallback = 3 * (counts["other"] + counts["emoji"] + counts["symbol"] + counts["Indic, Thai"])
         else:
             fallback = len(data) - len(text.encode("ascii", "ignore"))
+        # A long unbroken run may be a cheap ruler or costly noise, and its classes cannot tell which.
+        words = data.translate(_WORDS)
+        fallback += 4 * words.count(b"pppp") + 10 * words.count(b"w" * 20)
         if is_varied(data):
             return Size(max(floor, int(about * self.varied_low)), about, math.ceil(about * self.varied_high) + fallback)
         return Size(floor, about, math.ceil(about * self.uniform_high) + fallback)
