@@ -11,7 +11,7 @@ from prefixlint.ranking import by_loss, by_position
 from prefixlint.scope import Options, Scope, find_scopes
 from prefixlint.suppressions import Suppressions
 lazy from prefixlint.analysis import Analysis, analyse
-lazy from prefixlint.cache.models import ModelTable
+lazy from prefixlint.cache.models import ModelSettingError, ModelTable
 lazy from prefixlint.cache.tokens import ExactCountError, TokenCounter
 lazy from prefixlint.project.project import Project
 
@@ -89,7 +89,7 @@ def model_table(settings: Settings) -> ModelTable:
     """The table of models, with the user's overrides."""
     try:
         return ModelTable(settings.models)
-    except ValueError as error:
+    except ModelSettingError as error:
         if settings.path is None:
             raise
         raise settings_error(settings.path, f"in `models`: {error}") from error

@@ -74,10 +74,14 @@ class Scope:
         if finding.rule in self._disabled_rules or (finding.is_pedantic and not self.is_pedantic):
             return False
         path = finding.span.path
-        if path in self.files.counted or (Path(path) in self._asked_for and not self._force_exclude):
+        if path in self.files.counted or not is_ignored(self._excludes, path):
             return True
-        excludes = self._excludes if self._force_exclude else [layer.sparing(self.root) for layer in self._excludes]
-        return not is_ignored(excludes, path)
+        # Excluded, unless it was named itself or lies in an excluded folder that was.
+        return not self._force_exclude and any(
+            Path(path) == named or not is_ignored([layer.sparing(named) for layer in self._excludes], path)
+            for named in self._asked_for
+            if Path(path).is_relative_to(named)
+        )
 
     def touches(self, finding: Finding) -> bool:
         """Whether it passes through something that was named. Changed settings touch everything."""

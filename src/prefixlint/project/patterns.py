@@ -36,16 +36,16 @@ class Patterns:
         """True if an absolute path is left out, False if a `!` line keeps it, and None if no line speaks of it."""
         if not self._lines or not path.startswith(self._prefix):
             return None
-        below = path.removeprefix(self._prefix) + ("/" if is_folder else "")
-        lines = tuple([line for literal, line in self._lines if literal in below])
-        return _spec(lines).check_file(below).include if lines else None
+        below = path.removeprefix(self._prefix)
+        lines = [line for literal, line in self._lines if literal in below]
+        return _decide(lines, below, is_folder=is_folder) if lines else None
 
     def sparing(self, folder: Path) -> Patterns:
         """The same patterns, less those that leave out the whole of a folder that the user asked for."""
         if not self.verdict(str(folder), is_folder=True):
             return self
-        below = f"{folder.relative_to(self._folder).as_posix()}/"
-        return Patterns(self._folder, (line for _, line in self._lines if not _spec((line,)).match_file(below)))
+        below = folder.relative_to(self._folder).as_posix()
+        return Patterns(self._folder, (line for _, line in self._lines if not _decide([line], below, is_folder=True)))
 
 
 def is_ignored(layers: Sequence[Patterns], path: str, *, is_folder: bool = False) -> bool:
@@ -54,6 +54,13 @@ def is_ignored(layers: Sequence[Patterns], path: str, *, is_folder: bool = False
         if (verdict := patterns.verdict(path, is_folder=is_folder)) is not None:
             return verdict
     return False
+
+
+def _decide(lines: Iterable[str], path: str, *, is_folder: bool) -> bool | None:
+    # pathspec judges files, and ranks a `folder/` line below all others. Asked of the folder, it is a plain line.
+    if is_folder:
+        lines = (line.rstrip().removesuffix("/") for line in lines)
+    return _spec(tuple(lines)).check_file(path).include
 
 
 @cache
