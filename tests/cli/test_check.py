@@ -93,6 +93,18 @@ def test_model_settings_reach_the_analysis(write, verdict, run):
     assert done.stderr.startswith("error: prefixlint.toml: in `models`: `like` of `desk`")
 
 
+def test_exact_with_no_key_is_one_line(root, write, run, monkeypatch):
+    write({"prompts.py": PROMPTS.replace("{datetime.now()}", "Hello")})
+    for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(root))
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:0")
+    done = run("check", "--exact")
+    assert done.exit_code == 2
+    (line,) = done.stderr.splitlines()
+    assert "ANTHROPIC_API_KEY" in line
+
+
 def test_an_unsaved_buffer_stands_in_for_its_file(root):
     mended = (root / "prompts.py").read_text().replace("{datetime.now()}", "Hello")
     result = check([root], overlays={str(root / "prompts.py"): mended})
