@@ -60,6 +60,8 @@ class Origin(NamedTuple):
     period: float = 0
     """For a clock, the seconds for which it reads the same."""
     guessed: bool = False
+    made_at: Span | None = None
+    """For the order of a set, where the set was made."""
 
     @property
     def is_daily(self) -> bool:
@@ -124,6 +126,7 @@ class BadMarker(NamedTuple):
     problem: str
     remedy: str
     refused: bool = True
+    is_about_ttl: bool = False
 
 
 @dataclass(frozen=True)
@@ -181,10 +184,14 @@ class Request:
     blocks: tuple[Block, ...]
     model: str | None = None
     model_span: Span | None = None
+    is_model_assumed: bool = False
+    """The model is a parameter's default, which a caller that was not followed may override."""
     platform: str = ""
     """The host whose minimums and prices apply where it is not the model's maker, such as `bedrock`."""
     settings: dict[str, Setting] = field(default_factory=dict)
     """By name: `model`, `tool_choice`, `thinking`, `effort`, `cache_key` and the like."""
+    arguments: dict[Section, Span] = field(default_factory=dict)
+    """Where each section is handed over."""
     bad_markers: tuple[BadMarker, ...] = ()
     advice: Advice = field(default_factory=Advice)
     is_certain: bool = True
@@ -225,3 +232,14 @@ class Happening(StrEnum):
 class Event(NamedTuple):
     what: Happening
     span: Span
+
+
+@dataclass
+class Trace:
+    """The requests of one run of a program, in order."""
+
+    requests: list[Request]
+    has_callers: bool = False
+    """It starts in a function whose callers were not followed, so nothing may be guessed from a parameter."""
+    is_served: bool = False
+    """It starts in a handler, which many clients call."""

@@ -1,0 +1,65 @@
+"""From a project to its findings: find the requests, run the roads to them, and ask each rule."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import prefixlint.apis
+import prefixlint.libraries  # noqa: F401 (both enter their models in the evaluator's registry)
+from prefixlint.cache.models import ModelTable
+from prefixlint.cache.tokens import TokenCounter
+from prefixlint.discover.callers import Callers
+from prefixlint.discover.runs import Runner
+from prefixlint.discover.search import Search
+from prefixlint.discover.sites import find_sites
+from prefixlint.finding import Finding, InternalError, RequestSite
+from prefixlint.project.project import Project
+from prefixlint.request import Request, Section, Trace
+from prefixlint.rules.judge import judge
+from prefixlint.span import Span
+
+RECURSION_LIMIT = 30_000
+"""The evaluator recurses as deeply as the checked code nests, in each of the calls that it is inside."""
+
+
+@dataclass
+class Analysis:
+    findings: list[Finding]
+    sites: list[RequestSite]
+    errors: list[InternalError]
+    traces: list[Trace]
+
+
+def analyse(project: Project, table: ModelTable, counter: TokenCounter) -> Analysis:
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
+    runner = Runner(project)
+    search = Search(runner, Callers(project))
+    search.explore(find_sites(project))
+    traces = search.traces
+    return Analysis(judge(traces, table, counter), _summarise(search.requests, traces), runner.errors, traces)
+
+
+def _summarise(requests: Iterable[Request], traces: list[Trace]) -> list[RequestSite]:
+    by_site: dict[Span, list[Request]] = {}
+    for request in requests:
+        by_site.setdefault(request.span, []).append(request)
+    final: dict[Span, list[Request]] = {}
+    for request in (request for trace in traces for request in trace.requests if not request.is_linked):
+        final.setdefault(request.span, []).append(request)
+    return [
+        RequestSite(
+            span,
+            sent[0].api,
+            tuple(sorted({request.model for request in final.get(span, sent) if request.model})),
+            max(sum(not marker.implicit for _, marker in request.markers()) for request in sent),
+            span in final and all(map(_is_understood, final[span])),
+        )
+        for span, sent in by_site.items()
+    ]
+
+
+def _is_understood(request: Request) -> bool:
+    """What a user asks is never known. The tools, the system text and the model can be."""
+    shared = (block for block in request.blocks if block.section is not Section.MESSAGES)
+    is_text_known = all(part.text is not None or part.origins for block in shared for part in block.parts)
+    return is_text_known and request.is_certain and request.model is not None

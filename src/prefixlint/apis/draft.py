@@ -1,0 +1,278 @@
+"""Builds a `Request` from the values that a call is given. Every API module fills one in."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from prefixlint.apis.markers import KEY, misspelt_key, read_marker
+from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.decisions import settled
+from prefixlint.evaluate.iteration import items_of
+from prefixlint.evaluate.mappings import entry
+from prefixlint.evaluate.order import order_part
+from prefixlint.evaluate.printing import Printer, to_text
+from prefixlint.evaluate.records import fields_of
+from prefixlint.evaluate.symbols import member_of
+from prefixlint.evaluate.text import filled_in, unknown_part
+from prefixlint.evaluate.values import (
+    HISTORY,
+    MISSING,
+    Dict,
+    Instance,
+    Missing,
+    Native,
+    Seq,
+    Text,
+    Unknown,
+    Value,
+    known,
+)
+from prefixlint.request import Advice, BadMarker, Block, Family, Kind, Marker, Part, Request, Section, Setting
+from prefixlint.span import Span
+
+_TEXT_TYPES = frozenset({"text", "input_text", "output_text"})
+_THINKING_TYPES = frozenset({"thinking", "redacted_thinking"})
+_SYSTEM_ROLES = frozenset({"system", "developer"})
+
+
+class Draft:
+    """Add tools, system text and messages in any order; they are laid out as the cache reads them."""
+
+    marker_key = KEY
+
+    def __init__(self, call: Call, api: str, family: Family, arguments: Dict | None = None) -> None:
+        self.call = call
+        self.place = call.place
+        self.arguments = call.keywords if arguments is None else arguments
+        self.request = Request(api, call.span, family, (), is_certain=not self.arguments.has_escaped)
+        self.sections: dict[Section, list[Block]] = {section: [] for section in Section}
+        self.advice = Advice()
+        self._bad_markers: list[BadMarker] = []
+        self._messages = 0
+
+    def argument(self, name: str) -> Value:
+        """An argument of the call. Where `**kwargs` are unknown, any that is not seen may be among them."""
+        value = self.arguments.items.get(name, MISSING)
+        if value is MISSING:
+            return self.arguments.rest and member_of(self.arguments.rest, name)
+        return value
+
+    def span_of(self, name: str, mapping: Value = None) -> Span:
+        spans = mapping.written if type(mapping) is Unknown else getattr(mapping or self.arguments, "spans", None)
+        return (spans or {}).get(name) or self.call.span
+
+    def set_model(self, value: Value) -> None:
+        value, request = settled(value, self.call.run), self.request
+        value = to_text(value, self.place) if type(value) is Instance else value
+        request.model = known(value) or self.call.run.project.knowledge.default_model
+        if type(value) is Text and value.known and value.parts[-1].trail:
+            request.model_span = value.parts[-1].trail[0].span
+            request.is_model_assumed = request.model_span in self.call.run.assumed
+        self.set("model", value, self.span_of("model"))
+
+    def set(self, name: str, value: Value | Missing, span: Span) -> None:
+        """A setting that is part of the cache's key."""
+        if value is not None and value is not MISSING:
+            text = value if type(value) is Text else Printer(self.place, as_json=True, sort_keys=True).text(value)
+            self.request.settings[name] = Setting(text.parts, span)
+
+    def reject(self, marker: BadMarker) -> None:
+        self._bad_markers.append(marker)
+
+    def add_tools(self, tools: Value, span: Span) -> None:
+        self.request.arguments[Section.TOOLS] = span
+        for index, (tool, order) in enumerate(self._items(tools, span)):
+            block = self._block(tool, Section.TOOLS, f"tools[{index}]", span)
+            if entry(tool, "defer_loading") is not True:
+                self._add(block, order)
+            elif block.marker:
+                problem = "the marker is on a tool with `defer_loading`"
+                self.reject(BadMarker(block.marker.span, problem, "mark the last tool that is not deferred"))
+
+    def add_system(self, content: Value, span: Span) -> None:
+        self.request.arguments.setdefault(Section.SYSTEM, span)
+        for item, order in self._items(content, span):
+            label = f"system[{len(self.sections[Section.SYSTEM])}]"
+            self._add(self._block(item, Section.SYSTEM, label, span), order)
+
+    def add_messages(self, messages: Value, span: Span, *, lifts_system: str = "leading") -> None:
+        """`lifts_system` says which system messages become system text: `leading`, `all` or `none`."""
+        self.request.arguments[Section.MESSAGES] = span
+        if type(messages) is Text or (type(messages) is Unknown and messages.type == "str"):
+            self.add_turn("user", messages, span)
+            return
+        if type(messages) is Unknown:
+            messages = items_of(messages, self.place)
+        for message, order in self._items(messages, span):
+            role = self._role(message)
+            is_lifted = lifts_system == "all" or (lifts_system == "leading" and not self._messages)
+            section = Section.SYSTEM if role in _SYSTEM_ROLES and is_lifted else Section.MESSAGES
+            first = len(self.sections[section])
+            self._add_message(message, role, section, span)
+            if order and first < len(self.sections[section]):
+                block = self.sections[section][first]
+                self.sections[section][first] = replace(block, parts=(*order, *block.parts))
+
+    def add_turn(self, role: str, content: Value, span: Span, *, is_opaque: bool = False) -> None:
+        for index, (item, order) in enumerate(self._items(content, span)):
+            label = f"messages[{self._messages}]" + (f".content[{index}]" if type(content) is Seq else "")
+            block = self._block(item, Section.MESSAGES, label, span)
+            is_hidden = is_opaque or any(part.reason == HISTORY for part in block.parts)
+            self._add(replace(block, role=role, message=self._messages, is_opaque=is_hidden), order)
+        self._messages += 1
+
+    def mark(self, section: Section, marker: Marker) -> None:
+        """Put a marker on the last block of a section, unless it has one."""
+        blocks = self.sections[section]
+        if blocks and not blocks[-1].marker:
+            blocks[-1] = replace(blocks[-1], marker=marker)
+
+    def mark_automatically(self, control: Value | Missing, span: Span) -> None:
+        """A request-wide `cache_control`, which goes to the last block that can carry it."""
+        marker = self.checked(read_marker(control, span))
+        places = [(blocks, index) for blocks in self.sections.values() for index in range(len(blocks))]
+        for blocks, index in reversed(places) if marker else ():
+            block = blocks[index]
+            if marker and block.marker and block.marker.ttl and marker.ttl and block.marker.ttl != marker.ttl:
+                problem = f"the request's ttl of {marker.ttl} differs from the {block.marker.ttl} of its last block"
+                self.reject(BadMarker(span, problem, "give both the same `ttl`", is_about_ttl=True))
+            if marker and not _unmarkable(block):
+                blocks[index] = replace(block, marker=block.marker or marker._replace(automatic=True))
+                return
+
+    def checked(self, marker: Marker | BadMarker | None) -> Marker | None:
+        if isinstance(marker, BadMarker):
+            self.reject(marker)
+            return None
+        self.request.is_certain &= marker is None or marker.ttl is not None
+        return marker
+
+    def read_marker(self, holder: Value) -> Marker | None:
+        """The marker on a block, a tool or a message."""
+        if type(holder) is Dict and self.marker_key == KEY and (key := misspelt_key(holder.items)):
+            self.reject(BadMarker(self.span_of(key, holder), f"`{key}` is not a marker", f"spell it `{KEY}`"))
+        return self.checked(read_marker(entry(holder, self.marker_key), self.span_of(self.marker_key, holder)))
+
+    def mark_message(self, marker: Marker, content: Value, section: Section) -> None:
+        """A marker that stands beside a message's content, and not on one of its blocks."""
+        problem = f"`{self.marker_key}` is on the message, where only a content block can have it"
+        self.reject(BadMarker(marker.span, problem, "make `content` a list of blocks, and mark the last one"))
+
+    def send(self) -> Unknown:
+        """Record the request, and return its reply."""
+        reply = self.place.changing(Kind.REPLY)
+        reply.name = "response"
+        self.call.run.send(
+            replace(
+                self.request,
+                blocks=tuple(block for blocks in self.sections.values() for block in blocks),
+                bad_markers=tuple(self._bad_markers),
+                advice=self.advice,
+                reply=reply.origins[0].instance,
+            )
+        )
+        return reply
+
+    def _add(self, block: Block, order: tuple[Part, ...]) -> None:
+        self.sections[block.section].append(replace(block, parts=(*order, *block.parts)) if order else block)
+
+    def _items(self, value: Value, span: Span) -> Iterator[tuple[Value, tuple[Part, ...]]]:
+        """Each item, with a mark on the first whose place can change. One string or unknown is one item."""
+        value = self._plain(value)
+        if type(value) is Unknown and value.samples and not _only_samples(value):
+            value = value.samples
+        if type(value) is not Seq:
+            if value is not None:
+                yield value, ()
+            return
+        sequence = items_of(value, self.place)
+        self.request.is_certain &= not value.has_escaped
+        for index, item in enumerate(sequence.items):
+            is_first = sequence.order and index == min(sequence.order_start, len(sequence.items) - 1)
+            yield self._plain(item), (order_part(sequence.order, span),) if sequence.order and is_first else ()
+
+    def _plain(self, value: Value) -> Value:
+        if type(value) is Instance and value.cls.is_record:
+            return fields_of(value, self.place)
+        return plain if isinstance(value, Native) and (plain := value.plain()) is not MISSING else value
+
+    def _role(self, message: Value) -> str:
+        role = _field(message, "role")
+        role = settled(role, self.call.run) if type(role) is not Instance else to_text(role, self.place)
+        if type(role) is Unknown:
+            is_reply = any(origin.kind is Kind.REPLY for origin in role.origins)
+            return role.roles[0] if role.roles else "assistant" if is_reply else ""
+        return known(role) or ""
+
+    def _add_message(self, message: Value, role: str, section: Section, span: Span) -> None:
+        content = _field(message, "content")
+        span = self.span_of("content", message) if entry(message, "content") is not MISSING else span
+        if section is Section.SYSTEM:
+            self.add_system(content, span)
+        elif type(message) is Dict and not role and content is None:
+            self.add_turn("", message, span)
+        else:
+            is_opaque = type(message) is not Dict and role != "assistant"
+            calls = entry(message, "tool_calls")
+            if calls is not MISSING and calls is not None:
+                content = Seq([*(item for item, _ in self._items(content, span)), calls])
+            self.add_turn(role, content, span, is_opaque=is_opaque)
+        self.request.is_certain &= not (type(message) is Dict and message.has_escaped)
+        if marker := self.read_marker(message):
+            self.mark_message(marker, content, section)
+
+    def _block(self, value: Value, section: Section, label: str, span: Span) -> Block:
+        kind = known(entry(value, "type")) or "text"
+        text = entry(value, "text") if kind in _TEXT_TYPES else MISSING
+        marked = value.samples.items[-1] if type(value) is Unknown and value.samples and value.samples.items else value
+        marker = self.read_marker(marked) if isinstance(value, (Dict, Unknown)) else None
+        if text is not MISSING:
+            span = self.span_of("text", value)
+        elif type(value) is Dict:
+            span = value.span or span
+        block = Block(section, label, self._parts(value if text is MISSING else text, span), span, marker, kind)
+        if problem := marker and _unmarkable(block):
+            self.reject(BadMarker(marker.span, f"the marker is on {problem}", "mark a block before it"))
+            return replace(block, marker=None)
+        return self._with_inner_marker(block, entry(value, "content")) if kind == "tool_result" else block
+
+    def _with_inner_marker(self, block: Block, content: Value | Missing) -> Block:
+        inner = content.items if type(content) is Seq else []
+        markers = [self.read_marker(item) for item in inner]
+        for marker in filter(None, markers[:-1]):
+            problem = "the marker is inside the content of a `tool_result`"
+            self.reject(BadMarker(marker.span, problem, "put it on the `tool_result` block itself"))
+        return replace(block, marker=block.marker or markers[-1]) if markers else block
+
+    def _parts(self, value: Value, span: Span) -> tuple[Part, ...]:
+        if type(value) is Dict and value.rest and value.items.keys() <= {self.marker_key}:
+            value = value.rest
+        value = self._plain(value)
+        if type(value) is Unknown:
+            return (unknown_part(value, span, None),)
+        if type(value) is Text:
+            return filled_in(value, span).parts
+        printer = Printer(self.place, as_json=True, skip=self.marker_key, span=span)
+        parts = printer.text(value).parts
+        self.request.is_certain &= not printer.has_escaped
+        return parts
+
+
+def _field(message: Value, name: str) -> Value:
+    if type(message) is Dict:
+        return message.items[name] if name in message.items else message.rest and member_of(message.rest, name)
+    if type(message) is Instance:
+        return message.fields.get(name)
+    return member_of(message, name) if type(message) is Unknown else None
+
+
+def _only_samples(value: Unknown) -> bool:
+    """Whether the program has added nothing to an unknown list, which can then stay one block."""
+    assert value.samples is not None
+    return not value.samples.order and all(type(item) is Unknown and item.parent for item in value.samples.items)
+
+
+def _unmarkable(block: Block) -> str:
+    if block.type in _THINKING_TYPES:
+        return "a thinking block"
+    is_empty = block.type in _TEXT_TYPES and all(part.is_fixed and not part.text for part in block.parts)
+    return "a text block that is empty" if is_empty else ""

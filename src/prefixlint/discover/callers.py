@@ -1,0 +1,126 @@
+"""Who calls a function, makes an instance of a class, or derives from it."""
+
+import ast
+import os
+import re
+
+from prefixlint.discover.references import Spot, matches, references
+from prefixlint.discover.sites import name_pattern
+from prefixlint.evaluate.road import Hop
+from prefixlint.evaluate.syntax import SELVES, last_name
+from prefixlint.project.imports import stem_of
+from prefixlint.project.project import Project
+from prefixlint.project.source import Source
+
+MOST_FILES = 14
+"""A name that more files use is too common to stand for one function, unless they also name its class or module."""
+_NO_KINSHIP = frozenset({"ABC", "Protocol", "Generic", "BaseModel", "object"})
+
+
+class Callers:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._found: dict[ast.AST, list[Hop]] = {}
+
+    def of(self, hop: Hop) -> list[Hop]:
+        """The places that use the function that a hop stands in."""
+        function = hop.function
+        if function is None:
+            return []
+        if function not in self._found:
+            if function.name == "__init__" and hop.classes:
+                self._found[function] = self.makers(hop.source, hop.classes[-1])
+            else:
+                self._found[function] = [] if function.name.startswith("__") else self._search(hop, function)
+        return self._found[function]
+
+    def makers(self, source: Source, cls: ast.ClassDef) -> list[Hop]:
+        """The calls that make an instance of a class or of a subclass."""
+        names = [cls.name, *(sub.name for _, sub in self.subclasses(cls))]
+        spots = (spot for name in names for spot in self._spots(name.encode(), [_module_word(source)]))
+        return [spot.hop for spot in spots if spot.call]
+
+    def subclasses(self, cls: ast.ClassDef) -> list[tuple[Source, ast.ClassDef]]:
+        name = cls.name.encode()
+        pattern = re.compile(rb"class \w+(?:\[[^\]\n]*\])?\((?:[^()]*\W)?%b\b" % re.escape(name))
+        found = [
+            (source, node)
+            for path in self._project.mentioning(name)
+            for source, line, _ in matches(self._project, path, pattern)
+            for node in source.tree.body
+            if isinstance(node, ast.ClassDef) and node.lineno <= line <= node.body[0].lineno and node is not cls
+        ]
+        return found[:MOST_FILES]
+
+    def _search(self, hop: Hop, function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[Hop]:
+        name = function.name.encode()
+        if hop.classes:
+            cls = hop.classes[-1]
+            kin = [each.encode() for each in (cls.name, *map(last_name, cls.bases)) if each not in _NO_KINSHIP]
+            spots = [spot for spot in self._spots(b"." + name, kin) if _may_call_method(spot, cls, function)]
+        else:
+            spots = self._spots(name, [_module_word(hop.source)])
+            spots += (use for alias in self._aliases(name) for use in self._spots(alias, [name]))
+            spots = [spot for spot in spots if _may_call_function(spot, hop.source, function)]
+        ours = hop.source.path
+        return sorted((s.hop for s in spots if s.hop.function is not function), key=lambda h: h.source.path != ours)
+
+    def _aliases(self, name: bytes) -> list[bytes]:
+        pattern = re.compile(rb"%b as (\w+)" % re.escape(name))
+        contents = self._project.contents
+        return sorted({alias for path in self._project.mentioning(name) for alias in pattern.findall(contents[path])})
+
+    def _spots(self, name: bytes, related: list[bytes]) -> list[Spot]:
+        project = self._project
+        pattern = re.compile(rb"%b\b" % re.escape(name)) if name.startswith(b".") else name_pattern(name)
+        paths = [path for path in project.mentioning(name) if pattern.search(project.contents[path])]
+        if len(paths) > MOST_FILES:
+            paths = [path for path in paths if any(word in project.contents[path] for word in related)][:MOST_FILES]
+        return [spot for path in paths for spot in references(project, path, pattern)]
+
+
+def _module_word(source: Source) -> bytes:
+    return os.path.basename(stem_of(source.path)).encode()
+
+
+def _may_call_method(spot: Spot, cls: ast.ClassDef, function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    node = spot.hop.node
+    if not isinstance(node, ast.Attribute):
+        return False
+    is_own = isinstance(node.value, ast.Name) and node.value.id in SELVES
+    if is_own and spot.hop.classes and (other := spot.hop.classes[-1]) is not cls:
+        overrides = any(getattr(member, "name", None) == function.name for member in other.body)
+        if other.name not in map(last_name, cls.bases) and (overrides or not other.bases):
+            return False
+    if function.name.startswith("_") and not is_own and spot.hop.classes[-1:] != (cls,) and not spot.call:
+        return False
+    is_static = "staticmethod" in map(last_name, function.decorator_list)
+    return _fits(spot, function, given=0 if is_static else 1)
+
+
+def _may_call_function(spot: Spot, home: Source, function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    node, source = spot.hop.node, spot.hop.source
+    if isinstance(node, ast.Attribute) and last_name(node.value) in SELVES:
+        return False
+    has_its_own = source is not home and any(getattr(each, "name", None) == function.name for each in source.tree.body)
+    return not (has_its_own and last_name(node) == function.name and isinstance(node, ast.Name)) and _fits(
+        spot, function, given=0
+    )
+
+
+def _fits(spot: Spot, function: ast.FunctionDef | ast.AsyncFunctionDef, given: int) -> bool:
+    """Whether the arguments suit the function. A use that is no call must hand the function on."""
+    call, args = spot.call, function.args
+    if call is None:
+        is_property = any("property" in last_name(decorator) for decorator in function.decorator_list)
+        return is_property or isinstance(
+            spot.parents[-1], (ast.Call, ast.keyword, ast.Assign, ast.IfExp, ast.Dict, ast.List, ast.Return, ast.BoolOp)
+        )
+    positional = [arg.arg for arg in (*args.posonlyargs, *args.args)][given:]
+    names = {*positional, *(arg.arg for arg in args.kwonlyargs)}
+    keywords = {keyword.arg for keyword in call.keywords}
+    if (len(call.args) > len(positional) and not args.vararg) or (not args.kwarg and keywords - {None} - names):
+        return False
+    is_spread = None in keywords or any(isinstance(arg, ast.Starred) for arg in call.args)
+    required = positional[len(call.args) : len(positional) - len(args.defaults)]
+    return is_spread or bool(function.decorator_list) or keywords.issuperset(required)

@@ -1,0 +1,42 @@
+"""The calls that may send a request."""
+
+import ast
+import re
+
+from prefixlint.apis.entrances import ENTRANCES, Entrance
+from prefixlint.discover.references import Spot, references
+from prefixlint.evaluate.road import Hop
+from prefixlint.project.project import Project
+
+
+def find_sites(project: Project) -> list[Hop]:
+    told = (name.rpartition(".")[2].encode() for name in project.knowledge.request_functions)
+    entrances = [*ENTRANCES, *(Entrance(name, name_pattern(name)) for name in told)]
+    found: dict[ast.AST, Spot] = {}
+    for word, pattern in entrances:
+        for path in project.mentioning(word):
+            found |= {spot.hop.node: spot for spot in references(project, path, pattern)}
+    for spot in list(found.values()):
+        found |= {use.hop.node: use for use in _uses_of_alias(project, spot)}
+    return sorted((spot.hop for spot in found.values()), key=lambda hop: hop.span)
+
+
+def name_pattern(name: bytes) -> re.Pattern[bytes]:
+    # Starting with the literal lets the search skip ahead to it.
+    return re.compile(rb"%b\b(?<!\w%b)(?<!def %b)" % ((re.escape(name),) * 3))
+
+
+def _uses_of_alias(project: Project, spot: Spot) -> list[Spot]:
+    """An SDK method that is kept in a global or a field, bare or wrapped, sends wherever that is used."""
+    hop = spot.hop
+    if spot.call or not isinstance(hop.statement, (ast.Assign, ast.AnnAssign)):
+        return []
+    target = hop.statement.targets[0] if isinstance(hop.statement, ast.Assign) else hop.statement.target
+    if isinstance(target, ast.Attribute):
+        name, paths = target.attr.encode(), [hop.source.path]
+    elif isinstance(target, ast.Name) and hop.function is None:
+        name = target.id.encode()
+        paths = project.mentioning(name)
+    else:
+        return []
+    return [use for path in paths for use in references(project, path, name_pattern(name)) if use.call]

@@ -1,0 +1,73 @@
+"""Comprehensions and generator expressions, which are evaluated at once."""
+
+import ast
+from collections.abc import Callable, Sequence
+
+from prefixlint.evaluate.decisions import ASSUMED, decide, truth
+from prefixlint.evaluate.iteration import append, extend
+from prefixlint.evaluate.loops import iterate
+from prefixlint.evaluate.mappings import put, update
+from prefixlint.evaluate.run import Frame, Place
+from prefixlint.evaluate.symbols import origins_of
+from prefixlint.evaluate.values import HISTORY, Dict, Seq, Text, Unknown, Value
+from prefixlint.request import Kind
+lazy from prefixlint.evaluate.assignment import assign
+lazy from prefixlint.evaluate.expressions import evaluate
+
+type Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+
+_KINDS = {ast.ListComp: "list", ast.SetComp: "set", ast.GeneratorExp: "iterator"}
+
+
+def evaluate_comprehension(node: Comprehension, outer: Frame) -> Value:
+    frame = Frame(outer.run, outer.source, outer, function=outer.function, scope=outer.scope, is_comprehension=True)
+    frame.target, frame.allowance = outer.target, outer.allowance
+    place = Place(frame, node)
+    result = Dict(span=place.span) if isinstance(node, ast.DictComp) else Seq([], _KINDS[type(node)], place.span)
+
+    def add() -> None:
+        if isinstance(node, ast.DictComp):
+            assert isinstance(result, Dict)
+            if node.value is None:
+                update(result, evaluate(node.key, frame), place)
+            else:
+                put(result, evaluate(node.key, frame), evaluate(node.value, frame), place.span, frame.run)
+        else:
+            assert isinstance(result, Seq)
+            if isinstance(node.elt, ast.Starred):
+                extend(result, evaluate(node.elt.value, frame), place)
+            else:
+                append(result, evaluate(node.elt, frame), frame.run)
+
+    _generate(node.generators, place, result, add)
+    return result
+
+
+def _generate(clauses: Sequence[ast.comprehension], place: Place, result: Seq | Dict, add: Callable[[], None]) -> None:
+    clause, frame = clauses[0], place.frame
+
+    def turn(item: Value) -> None:
+        frame.run.step()
+        assign(clause.target, item, frame)
+        if all(_passes(test, item, frame, result) for test in clause.ifs):
+            _generate(clauses[1:], place, result, add) if len(clauses) > 1 else add()
+
+    iterate(place.node, clause.iter, frame, turn)
+
+
+def _passes(test: ast.expr, item: Value, frame: Frame, result: Seq | Dict) -> bool:
+    if isinstance(test, ast.BoolOp) or not _is_fixed(item):
+        return decide(test, frame, ASSUMED)
+    verdict = evaluate(test, frame)
+    if type(verdict) is Unknown and verdict.reason != HISTORY and _is_search(verdict):
+        # Which of many fixed items a question picks changes as the question does.
+        result.order = result.order or next((o for o in verdict.origins if o.kind is Kind.INPUT), None)
+    return truth(verdict, Place(frame, test), ASSUMED)
+
+
+def _is_search(verdict: Unknown) -> bool:
+    return verdict.claim is not None and verdict.claim.test in {"contains", "any"}
+
+
+def _is_fixed(item: Value) -> bool:
+    return isinstance(item, (Text, Seq, Dict)) and not origins_of([item])

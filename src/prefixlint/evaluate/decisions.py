@@ -1,0 +1,167 @@
+"""Deciding tests. A test on an unknown is settled once, and comes out the same way ever after."""
+
+import ast
+import re
+from collections.abc import Hashable
+from enum import IntEnum
+from typing import NamedTuple
+
+from prefixlint.evaluate.run import Frame, Place, Run
+from prefixlint.evaluate.symbols import key_of
+from prefixlint.evaluate.values import (
+    MISSING,
+    NO_CALLER,
+    Claim,
+    Dict,
+    Seq,
+    Text,
+    Unknown,
+    Value,
+    known,
+    number,
+)
+from prefixlint.request import Happening, Kind
+lazy from prefixlint.evaluate.expressions import evaluate
+
+SMALL_COUNT = 4
+"""A size above this is a threshold that is seldom passed, not a check for a few items."""
+_COMMAND = re.compile(r"[/!:\\]\w")
+
+
+class Strength(IntEnum):
+    OPEN = 0
+    """Either way will do, and another run tries the other."""
+    STEADY = 1
+    """Always this way, unless a default says otherwise."""
+    LURED = 2
+    """This way, whatever a default says: it sets a marker, or stays in the loop."""
+    FIRM = 3
+    """This way, whatever was assumed before: the road goes here."""
+
+
+class Wish(NamedTuple):
+    outcome: bool
+    strength: Strength = Strength.OPEN
+
+    def opposite(self) -> Wish:
+        return Wish(not self.outcome, self.strength)
+
+
+PRESENT = Wish(outcome=True)
+ASSUMED = Wish(outcome=True, strength=Strength.STEADY)
+
+
+def known_truth(value: Value) -> bool | None:
+    if value is None or isinstance(value, (int, float)):
+        return bool(value)
+    if type(value) is Text:
+        return True if any(part.text for part in value.parts) else None if value.known is None else False
+    if type(value) is Seq:
+        return bool(value.items) or value.kind == "iterator"
+    if type(value) is Dict:
+        return bool(value.items) or value.rest is not None
+    return None if type(value) is Unknown else True
+
+
+def decide(test: ast.expr, frame: Frame, wish: Wish) -> bool:
+    if type(test) is ast.UnaryOp and type(test.op) is ast.Not:
+        return not decide(test.operand, frame, wish.opposite())
+    if type(test) is ast.BoolOp:
+        decisive = type(test.op) is ast.Or
+        if any(decide(operand, frame, wish) is decisive for operand in test.values):
+            return decisive
+        return not decisive
+    return truth(evaluate(test, frame), Place(frame, test), wish)
+
+
+def truth(value: Value, place: Place, wish: Wish = PRESENT) -> bool:
+    outcome = known_truth(value)
+    if outcome is not None:
+        return outcome
+    claim = value.claim if type(value) is Unknown else None
+    if claim and claim.is_negated:
+        return not _settle(value, claim, place, wish.opposite())
+    return _settle(value, claim, place, wish)
+
+
+def _settle(value: Value, claim: Claim | None, place: Place, wish: Wish) -> bool:
+    run = place.run
+    if claim and claim.test == "truth":
+        return truth(claim.subject, place, wish)
+    run.guesses += 1
+    fact: Hashable = key_of(value)
+    outcome = _implied(claim, run) if claim else None
+    if outcome is None:
+        outcome = run.facts.get(fact)
+    if outcome is None or (wish.strength is Strength.FIRM and outcome != wish.outcome):
+        outcome = run.facts[fact] = _choose(value, claim, place, wish)
+        _learn(value, claim, place, outcome=outcome)
+    return outcome
+
+
+def _implied(claim: Claim, run: Run) -> bool | None:
+    """What earlier decisions already say of a claim."""
+    subject = key_of(claim.subject)
+    if claim.test == "none":
+        return False if run.facts.get(subject) else None
+    if claim.test == "equals" and subject in run.equal:
+        return key_of(run.equal[subject]) == key_of(claim.other)
+    if claim.test == "type" and subject in run.types:
+        assert isinstance(claim.other, Seq)
+        return key_of(run.types[subject]) in map(key_of, claim.other.items)
+    return None
+
+
+def _choose(value: Value, claim: Claim | None, place: Place, wish: Wish) -> bool:
+    if wish.strength is Strength.FIRM:
+        return wish.outcome
+    if claim and claim.test == "exceeds" and _is_threshold(claim.other):
+        return _is_fresh_text(value) and place.run.choices.vary(place.node, key_of(value), usual=False)
+    if wish.strength is Strength.LURED:
+        return wish.outcome
+    if type(value) is Unknown and value.default is not MISSING:
+        return bool(known_truth(value.default))
+    if claim and claim.test == "contains" and _is_fresh_text(value):
+        return place.run.choices.vary(place.node, key_of(value), usual=wish.outcome)
+    if wish.strength is Strength.STEADY:
+        return wish.outcome
+    usual = False if claim and claim.test == "none" else wish.outcome
+    return usual != bool(place.run.choices.pick(place.node, 2))
+
+
+def _is_threshold(bound: Value) -> bool:
+    size = number(bound)
+    return size is None or size > SMALL_COUNT
+
+
+def _is_fresh_text(value: Value) -> bool:
+    if type(value) is not Unknown:
+        return False
+    return value.reason == NO_CALLER or any(origin.kind in {Kind.INPUT, Kind.ITEM} for origin in value.origins)
+
+
+def _learn(value: Value, claim: Claim | None, place: Place, *, outcome: bool) -> None:
+    run = place.run
+    if claim is None or not outcome:
+        return
+    subject = key_of(claim.subject)
+    if claim.test == "none":
+        run.facts[subject] = False
+    elif claim.test == "type":
+        assert isinstance(claim.other, Seq)
+        run.types[subject] = claim.other.items[0]
+    elif claim.test == "equals" and known_truth(claim.other) is not None:
+        run.equal[subject] = claim.other
+    if _is_command(value, claim):
+        run.note(Happening.OCCASION, place.span)
+
+
+def _is_command(value: Value, claim: Claim) -> bool:
+    """Whether a user asked for this branch in so many words, as with `/compact` or `yes`."""
+    word = known(claim.other)
+    return word is not None and _is_fresh_text(value) and (claim.test == "equals" or bool(_COMMAND.match(word)))
+
+
+def settled(value: Value, run: Run) -> Value:
+    """What an unknown was decided to equal, else the value itself."""
+    return run.equal.get(value.key, value) if type(value) is Unknown else value

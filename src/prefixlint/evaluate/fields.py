@@ -1,0 +1,201 @@
+"""State that was set before the entry ran. Only the statements that feed a field are evaluated, when it is read."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from prefixlint.evaluate import budget
+from prefixlint.evaluate.namespaces import Namespace
+from prefixlint.evaluate.run import Frame, Run
+from prefixlint.evaluate.syntax import Writes, all_writes, last_name, statements_in, words_of
+from prefixlint.evaluate.values import (
+    MISSING,
+    NO_CALLER,
+    Dict,
+    Function,
+    Instance,
+    Missing,
+    Seq,
+    Unknown,
+    Value,
+    make_key,
+)
+from prefixlint.project.source import Source, remembered
+lazy from prefixlint.evaluate.binding import frame_from_outside
+lazy from prefixlint.evaluate.records import as_setting, default_of
+lazy from prefixlint.evaluate.statements import execute
+
+type Def = ast.FunctionDef | ast.AsyncFunctionDef
+
+LONG_CONSTRUCTOR = 14
+"""Statements. A longer `__init__` is evaluated field by field."""
+_WRITERS_TRIED = 2
+_NO_FILLERS = ("clear", "reset", "close", "remove", "delete", "unregister", "pop", "stop", "shutdown")
+
+
+@dataclass(slots=True)
+class LazyFields:
+    defers: bool = False
+    """Calls of `__init__` are put off."""
+    frames: list[Frame] = field(default_factory=list)
+    """The constructors that were put off, a subclass's before its base's."""
+    done: set[ast.stmt] = field(default_factory=set)
+    settled: set[str] = field(default_factory=set)
+    depth: int = 0
+
+    def defer(self, frame: Frame) -> None:
+        self.frames.append(frame)
+
+
+def is_long(init: Function) -> bool:
+    return not isinstance(init.node, ast.Lambda) and len(init.node.body) > LONG_CONSTRUCTOR
+
+
+def settle_field(instance: Instance, name: str, run: Run) -> None:
+    lazy = instance.lazy
+    assert lazy is not None
+    lazy.settled.add(name)
+    lazy.depth += 1
+    with run.setup(budget.NEEDED_STEPS // 3):
+        if instance.is_stand_in and instance.cls.is_record and name in instance.cls.declarations:
+            unknown = Unknown(make_key(instance.key, name), name, NO_CALLER)
+            instance.fields.setdefault(name, as_setting(unknown, default_of(instance.cls, name), instance.cls, name))
+        # Each call of a base's constructor adds a frame, so the list grows while it is read.
+        for frame in lazy.frames:
+            _run_feeders(frame, "super", instance, lazy.done)
+        for frame in reversed(lazy.frames):
+            _run_feeders(frame, f"self.{name}", instance, lazy.done)
+        if lazy.depth == 1:
+            _fill_field(instance, name, run)
+    lazy.depth -= 1
+
+
+def _fill_field(instance: Instance, name: str, run: Run) -> None:
+    """The object's other methods may have run, so a field that is still blank may hold what they put there."""
+    value = instance.fields.get(name, instance.cls.find(name))
+    if not _is_blank(value):
+        return
+    word = f"self.{name}".encode()
+    methods = [
+        method
+        for cls in instance.cls.mro
+        for node in _functions_with(cls.frame.source, (cls.node, word))
+        if type(method := cls.namespace.get(node.name)) is Function and method.node is node
+    ]
+    for method in _fillers(methods, f"self.{name}", run):
+        _run_feeders(frame_from_outside(method, instance), f"self.{name}", instance, set())
+        if not _is_blank(instance.fields.get(name, MISSING)):
+            return
+
+
+def fill_global(names: Namespace, name: str) -> None:
+    """Likewise, a blank global may hold what the module's functions put there."""
+    frame = names.frame
+    value = frame.locals.get(name, MISSING)
+    if value is MISSING or not _is_blank(value) or frame.source.tree in frame.run.route.targets:
+        return
+    with frame.run.setup(budget.ASIDE_STEPS):
+        found = (names.get(node.name) for node in _functions_with(frame.source, (frame.source.tree, name.encode())))
+        for function in _fillers([each for each in found if type(each) is Function], name, frame.run):
+            _run_feeders(frame_from_outside(function), name, None, set())
+            if not _is_blank(frame.locals[name]):
+                return
+
+
+def _is_blank(value: Value | Missing) -> bool:
+    return value is MISSING or value is None or (isinstance(value, (Seq, Dict)) and not value.items)
+
+
+def _fillers(functions: list[Function], variable: str, run: Run) -> list[Function]:
+    """The functions that write a variable, unless the run itself can be expected to call one of them."""
+    writers = []
+    for function in functions:
+        assert not isinstance(function.node, ast.Lambda)
+        source = function.closure.source
+        bound, changed = _function_writes(source, function.node)
+        if variable in bound | changed and not function.name.lstrip("_").startswith(_NO_FILLERS):
+            is_ours = function.node in run.route.targets or function.node in run.active
+            if not function.name.startswith("__") and (is_ours or function.name.encode() + b"(" in run.route.text):
+                return []
+            if not function.name.startswith("__"):
+                writers.append(function)
+    return writers[:_WRITERS_TRIED]
+
+
+@remembered
+def _functions_with(source: Source, question: tuple[ast.Module | ast.ClassDef, bytes]) -> list[Def]:
+    scope, word = question
+    defs = (node for node in scope.body if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)))
+    return [node for node in defs if word in _text_of(source, node)]
+
+
+@remembered
+def _text_of(source: Source, node: Def) -> bytes:
+    return source.lines_of(node)
+
+
+@remembered
+def _function_writes(source: Source, node: Def) -> Writes:
+    writes = _statement_writes(source, node)
+    return Writes(set().union(*(each.bound for each in writes)), set().union(*(each.changed for each in writes)))
+
+
+@remembered
+def _statement_writes(_source: Source, node: Def) -> list[Writes]:
+    writes = list(map(all_writes, node.body))
+    for statement, each in zip(node.body, writes, strict=True):
+        if isinstance(statement, ast.Global) or _calls_base(statement):
+            each.changed.add("super")
+    return writes
+
+
+def _calls_base(statement: ast.stmt) -> bool:
+    return any(
+        isinstance(inner, ast.Expr) and last_name(inner.value) in {"__init__", "__post_init__"}
+        for inner in statements_in([statement])
+    )
+
+
+def _run_feeders(frame: Frame, variable: str, instance: Instance | None, done: set[ast.stmt]) -> None:
+    assert frame.function is not None
+    node = frame.function.node
+    if isinstance(node, ast.Lambda):
+        return
+    wanted = {variable, *_helpers_writing(frame, node, variable, instance)}
+    if instance is None:
+        wanted.add("super")
+    for statement in _feeders(frame.source, (node, frozenset(wanted))):
+        if statement not in done:
+            done.add(statement)
+            frame.run.active.append(node)
+            try:
+                execute([statement], frame)
+            finally:
+                frame.run.active.pop()
+
+
+def _helpers_writing(frame: Frame, node: Def, variable: str, instance: Instance | None) -> Iterator[str]:
+    """The methods that a constructor calls to set a field, such as `self._setup`."""
+    for name in _function_writes(frame.source, node).changed if instance and variable != "super" else ():
+        helper = instance.cls.find(name.removeprefix("self.")) if instance and name.startswith("self.") else None
+        if type(helper) is Function and not isinstance(helper.node, ast.Lambda):
+            bound, changed = _function_writes(helper.closure.source, helper.node)
+            if variable in bound or variable in changed:
+                yield name
+
+
+@remembered
+def _feeders(source: Source, question: tuple[Def, frozenset[str]]) -> list[ast.stmt]:
+    """The top-level statements that write some variables, and those that set the locals they read."""
+    node, variables = question
+    found: list[ast.stmt] = []
+    wanted = set(variables)
+    for statement, (bound, changed) in reversed(list(zip(node.body, _statement_writes(source, node), strict=True))):
+        if not wanted.isdisjoint(bound) or not wanted.isdisjoint(changed):
+            found.append(statement)
+            wanted.update(_locals(words_of(source, statement)))
+    return found[::-1]
+
+
+def _locals(words: Iterable[str]) -> Iterator[str]:
+    return (word for word in words if not word.startswith("self") and word != "super")

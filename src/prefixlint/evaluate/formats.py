@@ -1,0 +1,97 @@
+"""Filling in templates: `%`, `str.format` and anything else with placeholders."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import count
+from string import Formatter
+
+from prefixlint.evaluate.mappings import look_up
+from prefixlint.evaluate.printing import Printer, formatted, to_text
+from prefixlint.evaluate.run import Place
+from prefixlint.evaluate.symbols import derived
+from prefixlint.evaluate.text import concatenate, filled_in, position_in
+from prefixlint.evaluate.values import MISSING, Dict, Seq, Text, Value, literal
+from prefixlint.request import Part
+lazy from prefixlint.evaluate.attributes import get_attribute
+lazy from prefixlint.evaluate.subscripts import get_item
+
+_PERCENT = re.compile(r"%(?:\((?P<name>[^)]*)\))?(?P<spec>[-+ #0]*\d*(?:\.\d+)?)(?P<kind>[a-zA-Z%])")
+_BRACES = re.compile(r"\{\{|\}\}|\{((?:[^{}]|\{[^{}]*\})*)\}")
+_ACCESSOR = re.compile(r"\.(\w+)|\[([^\]]*)\]")
+
+
+def substitute(template: Text, pattern: re.Pattern[str], fill: Callable[[re.Match[str]], Text], place: Place) -> Text:
+    """Replace each match in the known parts of a template."""
+
+    def pieces(part: Part) -> Iterator[Text]:
+        text, done = part.text or "", 0
+        for match in pattern.finditer(text):
+            place.run.steps += 1
+            yield _piece(part, text[done : match.start()])
+            value = fill(match)
+            yield value if value.known is not None else filled_in(value, position_in(part, match.start()))
+            done = match.end()
+        yield _piece(part, text[done:])
+
+    return concatenate(
+        (piece for part in template.parts for piece in (pieces(part) if part.is_fixed else [Text((part,), None)])),
+        place,
+    )
+
+
+def _piece(part: Part, text: str) -> Text:
+    return Text((Part(text, part.trail),), text)
+
+
+def percent_format(template: Text, operand: Value, place: Place) -> Text:
+    values = iter(operand.items if type(operand) is Seq and operand.kind == "tuple" else [operand])
+
+    def fill(match: re.Match[str]) -> Text:
+        if match["kind"] == "%":
+            return literal("%")
+        if match["name"] is not None:
+            value = get_item(operand, literal(match["name"]), place)
+        else:
+            value = next(values, derived("item", [operand], place.span))
+        if match["kind"] == "r":
+            return Printer(place).text(value)
+        is_number = isinstance(value, (int, float)) and match["kind"] != "s"
+        return formatted(value, match["spec"] + match["kind"], place) if is_number else to_text(value, place)
+
+    return substitute(template, _PERCENT, fill, place)
+
+
+def brace_format(template: Text, args: list[Value], names: Value, place: Place) -> Text:
+    numbers = count()
+
+    def fill(match: re.Match[str]) -> Text:
+        if match[1] is None:
+            return literal(match[0][0])
+        try:
+            _, field, spec, conversion = next(Formatter().parse(match[0]))
+        except ValueError:
+            return literal(match[0])
+        value = _field(field or "", args, names, numbers, place)
+        if conversion == "r":
+            return Printer(place).text(value)
+        return formatted(value, None if "{" in (spec or "") else spec or "", place)
+
+    return substitute(template, _BRACES, fill, place)
+
+
+def _field(field: str, args: list[Value], names: Value, numbers: Iterator[int], place: Place) -> Value:
+    name = re.split(r"[.\[]", field)[0]
+    if not name or name.isdecimal():
+        index = int(name[:9]) if name else next(numbers)
+        value = args[index] if index < len(args) else place.unknown()
+    elif type(names) is Dict:
+        found = look_up(names, literal(name), place)
+        value = place.unknown(name=name) if found is MISSING else found
+    else:
+        value = get_item(names, literal(name), place)
+    for attribute, key in _ACCESSOR.findall(field):
+        if attribute:
+            value = get_attribute(value, attribute, place)
+        else:
+            value = get_item(value, int(key[:9]) if key.isdecimal() else literal(key), place)
+    return value

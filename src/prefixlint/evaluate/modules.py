@@ -1,0 +1,163 @@
+"""The project's modules, and imports of every form."""
+
+import ast
+import os
+import re
+
+from prefixlint.evaluate import budget
+from prefixlint.evaluate.names import external, write_name
+from prefixlint.evaluate.namespaces import Namespace
+from prefixlint.evaluate.run import Frame, Place, Run
+from prefixlint.evaluate.syntax import DEFINITIONS, root_name, statements_in
+from prefixlint.evaluate.values import MISSING, UNRESOLVED, Missing, Unknown, Value, literal, make_key
+from prefixlint.project.imports import stem_of
+from prefixlint.project.source import Source, remembered
+lazy from prefixlint.evaluate.attributes import get_attribute
+lazy from prefixlint.evaluate.fields import fill_global
+
+
+class Module:
+    """A module or a package. Its file is not parsed until one of its names is read."""
+
+    def __init__(self, stem: str, run: Run) -> None:
+        self.stem = stem
+        self.name = os.path.basename(stem)
+        self._run = run
+        self._path = run.project.imports.file(stem)
+        self._globals: Globals | None = None
+
+    def open(self) -> Globals | None:
+        if self._globals is None and self._path:
+            project = self._run.project
+            self._run.step(len(project.contents[self._path]) // budget.BYTES_PER_STEP)
+            if source := project.source(self._path):
+                self._globals = Globals(source, self._run)
+                self._globals.register()
+        return self._globals
+
+    def find(self, name: str) -> Value | Missing:
+        child = self._run.project.imports.child(self.stem, name)
+        names = self.open()
+        value = names.get(name) if names else MISSING
+        return module_at(child, self._run) if value is MISSING and child else value
+
+    def attribute(self, name: str) -> Value:
+        value = self.find(name)
+        return Unknown(make_key(self.stem, name), f"{self.name}.{name}", UNRESOLVED) if value is MISSING else value
+
+
+class Globals(Namespace):
+    def __init__(self, source: Source, run: Run) -> None:
+        super().__init__(source.tree, Frame(run, source, None))
+
+    def missing(self, name: str) -> None:
+        frame = self.frame
+        path, imports = frame.source.path, frame.run.project.imports
+        if name in {"__file__", "__name__", "__package__"}:
+            dotted = imports.dotted_name(path)
+            package = dotted if path.endswith("__init__.py") else dotted.rpartition(".")[0]
+            frame.locals.setdefault(name, literal({"__file__": path, "__name__": dotted}.get(name, package)))
+        elif name == "__doc__":
+            frame.locals[name] = literal(ast.get_docstring(frame.source.tree) or "")
+        for star in _stars(frame.source, frame.source.tree):
+            stem = imports.resolve(path, star.module or "", star.level)
+            if stem and (value := module_at(stem, frame.run).find(name)) is not MISSING:
+                frame.locals.setdefault(name, value)
+
+    def complete(self, name: str) -> None:
+        fill_global(self, name)
+
+    def register(self) -> None:
+        """Run the calls and decorators by which a module enters itself in some registry."""
+        run = self.frame.run
+        on_road = {hop.function.name for hop in run.route.road if hop.function}
+        if self.frame.source.tree in run.route.targets:
+            return
+        with run.setup(2 * budget.ASIDE_STEPS):
+            for index, name in _registrations(self.frame.source, self.frame.source.tree):
+                if name not in on_road and name != "main" and self._is_own(name):
+                    run.step()
+                    self.run(index)
+
+    def import_plugins(self) -> None:
+        """Open the modules that are imported and never used, since that is done for what they register."""
+        source = self.frame.source
+        for name, writers in self.writers.items():
+            if isinstance(self.statements[writers[0]], (ast.Import, ast.ImportFrom)) and _is_unused(source, name):
+                with self.frame.run.setup(2 * budget.ASIDE_STEPS):
+                    if self._is_own(name) and isinstance(module := self.get(name), Module):
+                        module.open()
+
+    def _is_own(self, name: str) -> bool:
+        """Whether a name is a function of this module, or is imported from the project."""
+        imports, path = self.frame.run.project.imports, self.frame.source.path
+        match self.statements[self.writers[name][0]] if name in self.writers else None:
+            case ast.ImportFrom(module, level=level):
+                return imports.resolve(path, module or "", level) is not None
+            case ast.Import(aliases):
+                return imports.resolve(path, aliases[0].name) is not None
+            case statement:
+                return isinstance(statement, DEFINITIONS)
+
+
+@remembered
+def _is_unused(source: Source, name: str) -> bool:
+    return len(re.findall(rb"%b\b" % re.escape(name.encode()), source.data)) == 1
+
+
+@remembered
+def _stars(source: Source, tree: ast.Module) -> list[ast.ImportFrom]:
+    if b"import *" not in source.data:
+        return []
+    return [each for each in statements_in(tree.body) if isinstance(each, ast.ImportFrom) and each.names[0].name == "*"]
+
+
+@remembered
+def _registrations(_source: Source, tree: ast.Module) -> list[tuple[int, str]]:
+    found = []
+    for index, statement in enumerate(tree.body):
+        is_call = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
+        calls = [statement.value] if is_call else getattr(statement, "decorator_list", ())  # type: ignore[attr-defined]
+        found += [(index, name) for call in calls if (name := root_name(call))]
+    return found
+
+
+def module_at(stem: str, run: Run) -> Module:
+    if stem not in run.modules:
+        run.modules[stem] = Module(stem, run)
+    return run.modules[stem]
+
+
+def globals_of(source: Source, run: Run) -> Globals:
+    with run.meter(budget.RUN_STEPS):
+        names = module_at(stem_of(source.path), run).open()
+    # A module that is hidden by a package of the same name can still be run.
+    return names if names and names.frame.source is source else Globals(source, run)
+
+
+def imported(dotted: str, place: Place, level: int = 0) -> Value:
+    run = place.run
+    if stem := run.project.imports.resolve(place.frame.source.path, dotted, level):
+        return module_at(stem, run)
+    if level:
+        return place.unknown(UNRESOLVED, dotted)
+    top, *rest = dotted.split(".")
+    value: Value = external(top, run)
+    for name in rest:
+        value = get_attribute(value, name, place)
+    return value
+
+
+def execute_import(node: ast.Import, frame: Frame) -> None:
+    place = Place(frame, node)
+    for alias in node.names:
+        top = alias.name.partition(".")[0]
+        write_name(alias.asname or top, imported(alias.name if alias.asname else top, place), place)
+
+
+def execute_from(node: ast.ImportFrom, frame: Frame) -> None:
+    place = Place(frame, node)
+    module = imported(node.module or "", place, node.level)
+    for alias in node.names:
+        if alias.name != "*":
+            write_name(alias.asname or alias.name, get_attribute(module, alias.name, place), place)

@@ -1,0 +1,94 @@
+"""Modules and class bodies. A statement runs only when a name that it writes is read."""
+
+import ast
+
+from prefixlint.evaluate import budget
+from prefixlint.evaluate.run import Frame, Place
+from prefixlint.evaluate.syntax import all_writes
+from prefixlint.evaluate.values import MISSING, OVER_BUDGET, Missing, Value
+from prefixlint.project.source import Source, remembered
+lazy from prefixlint.evaluate.statements import execute
+
+
+class Namespace:
+    def __init__(self, node: ast.Module | ast.ClassDef, frame: Frame) -> None:
+        frame.namespace = self
+        self.frame = frame
+        self.statements = node.body
+        self.writers = _writers(frame.source, node)
+        self._settled: set[str] = set()
+        self._done: set[int] = set()
+        self._position = len(node.body)
+
+    def get(self, name: str) -> Value | Missing:
+        if name not in self._settled:
+            self._catch_up(name)
+        return self.frame.locals.get(name, MISSING)
+
+    def settle(self, name: str) -> None:
+        """The program has set this name since the body ran."""
+        self._settled.add(name)
+
+    def run(self, index: int, *, is_entry: bool = False) -> None:
+        if index in self._done:
+            return
+        self._done.add(index)
+        frame, statement = self.frame, self.statements[index]
+        resumed = self._position, frame.target, frame.allowance
+        self._position = index
+        try:
+            if is_entry:
+                execute([statement], frame)
+            else:
+                frame.target, frame.allowance = None, 0
+                with frame.run.setup(budget.NEEDED_STEPS):
+                    execute([statement], frame)
+        finally:
+            self._position, frame.target, frame.allowance = resumed
+
+    def missing(self, name: str) -> None:
+        """A last chance to define a name that no statement writes."""
+
+    def complete(self, name: str) -> None:
+        """Called once, when every statement that writes a name has run."""
+
+    def _catch_up(self, name: str) -> None:
+        writers = self.writers.get(name)
+        if writers is None:
+            self._settled.add(name)
+            self.missing(name)
+            return
+        for index in writers:
+            # A statement sees only what came before it, unless an import cycle leaves nothing else.
+            if index >= self._position and (name in self.frame.locals or index == self._position):
+                return
+            self.run(index)
+        if name not in self._settled:
+            self._settled.add(name)
+            if name not in self.frame.locals and isinstance(first := self.statements[writers[0]], ast.Assign):
+                self.frame.locals[name] = Place(self.frame, first).unknown(OVER_BUDGET, name)
+            self.complete(name)
+
+
+def is_main_guard(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.If(ast.Compare(ast.Name("__name__"))):
+            return True
+        case _:
+            return False
+
+
+@remembered
+def _writers(_source: Source, node: ast.Module | ast.ClassDef) -> dict[str, list[int]]:
+    """For each name, the statements that bind it, and those that go on to change what it holds."""
+    writers: dict[str, list[int]] = {}
+    variables: set[str] = set()
+    for index, statement in enumerate(node.body):
+        if is_main_guard(statement) or isinstance(statement, ast.While):
+            continue
+        bound, changed = all_writes(statement)
+        if not isinstance(statement, (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef)):
+            variables |= bound
+        for name in bound | (changed & variables):
+            writers.setdefault(name, []).append(index)
+    return writers

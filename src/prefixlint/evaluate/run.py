@@ -1,0 +1,204 @@
+"""The state of one simulated run of the program."""
+
+import ast
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from prefixlint.evaluate import budget
+from prefixlint.evaluate.road import Road, Route
+from prefixlint.evaluate.values import UNMODELLED, Function, Instance, Seq, Unknown, Value, make_key
+from prefixlint.project.project import Project
+from prefixlint.project.source import Located, Source
+from prefixlint.request import Event, Happening, Kind, Origin, Request
+from prefixlint.span import Span, Step
+
+if TYPE_CHECKING:
+    from prefixlint.evaluate.choices import Choices
+    from prefixlint.evaluate.classes import Class
+    from prefixlint.evaluate.loops import Loop
+    from prefixlint.evaluate.modules import Module
+    from prefixlint.evaluate.namespaces import Namespace
+    from prefixlint.evaluate.order import UnorderedLoop
+
+LABEL_LENGTH = 60
+
+
+class Run:
+    """Owns the whole heap, so that dropping it forgets everything."""
+
+    def __init__(self, project: Project, road: Road, choices: Choices) -> None:
+        self.project = project
+        self.route = Route(road)
+        self.choices = choices
+        told = project.knowledge
+        self.is_told = bool(told.request_functions or told.changing_functions or told.stable_functions)
+
+        self.steps = 0
+        """On the current meter."""
+        self.limit = budget.RUN_STEPS
+        self.steps_elsewhere = 0
+        self.too_costly: dict[ast.AST, int] = {}
+        """Functions that ran out of steps, with how many they had."""
+        self.serial = 0
+        self.entry_pass = 0
+        self.is_served = False
+        self.guesses = 0
+        """How many tests were not known."""
+        self.samplings = 0
+        self.sample_count = budget.SAMPLES
+
+        self.modules: dict[str, Module] = {}
+        self.externals: dict[str, Unknown] = {}
+        self.stand_ins: dict[Hashable, Instance] = {}
+        self.closures: dict[ast.AST, Function] = {}
+        """The latest closure made of each nested function on the road."""
+        self.made: list[Instance] = []
+        """Instances made by the call that the road's first hop names."""
+        self.memory: dict[Hashable, Any] = {}
+        """What library models remember, such as the files that the program wrote."""
+        self.assumed: set[Span] = set()
+        """The strings that are parameters' defaults, taken for want of a caller."""
+        self.facts: dict[Hashable, bool] = {}
+        self.equal: dict[int, Value] = {}
+        self.types: dict[int, Value] = {}
+
+        self.active: list[ast.AST] = []
+        self.callers: list[Step] = []
+        self.loops: list[Loop] = []
+        self.unordered: list[UnorderedLoop] = []
+        self.setting_up = 0
+        """Above zero while evaluating what ran before the entry, whose requests do not count."""
+
+        self.watched: dict[ast.AST, Callable[[Value, Place], None]] = {}
+        """Expressions on the road whose value someone is waiting for."""
+        self.requests: list[Request] = []
+        self.events: list[Event] = []
+        self.time = 0.0
+        self.in_flight: list[tuple[int, Request]] = []
+        """The first request of each coroutine that is not yet awaited, with the call depth that holds it."""
+
+    @property
+    def total_steps(self) -> int:
+        return self.steps + self.steps_elsewhere
+
+    @contextmanager
+    def meter(self, allowance: int, *, is_charged: bool = True) -> Iterator[None]:
+        """Work whose result is kept must not be cut short because whoever asked first had few steps left."""
+        steps, limit = self.steps, self.limit
+        self.steps_elsewhere += steps
+        self.steps, self.limit = 0, min(allowance, budget.RUN_STEPS - self.steps_elsewhere)
+        try:
+            yield
+        finally:
+            spent = self.steps
+            self.steps_elsewhere += (0 if is_charged else spent) - steps
+            self.steps, self.limit = steps + (spent if is_charged else 0), limit
+
+    @contextmanager
+    def setup(self, allowance: int) -> Iterator[None]:
+        """Evaluate, late, what really ran before the entry. If it cannot be finished, what it did so far stays."""
+        self.setting_up += 1
+        try:
+            with self.meter(allowance), suppress(budget.OutOfStepsError, RaisedError):
+                yield
+        finally:
+            self.setting_up -= 1
+
+    def step(self, count: int = 1) -> None:
+        self.steps += count
+        if self.steps > self.limit:
+            raise budget.OutOfStepsError
+
+    def fresh(self) -> int:
+        self.serial += 1
+        return self.serial
+
+    def note(self, what: Happening, span: Span) -> None:
+        self.events.append(Event(what, span))
+
+    def send(self, request: Request) -> None:
+        if self.setting_up or len(self.requests) >= budget.REQUESTS:
+            return
+        request.time = self.time
+        request.callers = tuple(self.callers)
+        request.entry_pass = self.entry_pass
+        request.events, self.events = tuple(self.events), []
+        self.requests.append(request)
+
+
+@dataclass(slots=True, eq=False)
+class Frame:
+    run: Run
+    source: Source
+    parent: Frame | None
+    """The enclosing scope. A module has none."""
+    locals: dict[str, Value] = field(default_factory=dict)
+    function: Function | None = None
+    scope: Span | None = None
+    owner: Class | None = None
+    """Set for a class body."""
+    namespace: Namespace | None = None
+    """Set for a module or a class body, whose statements run on demand."""
+    target: Located | None = None
+    """The expression in this frame through which the road goes on."""
+    needed: frozenset[ast.stmt] = frozenset()
+    """The statements that feed the target."""
+    allowance: int = 0
+    """On the road, the steps that each call of the current statement may take."""
+    outer: dict[str, Frame] | None = None
+    """The owners of names declared `global` or `nonlocal`."""
+    result: Value = None
+    yielded: Seq | None = None
+    is_comprehension: bool = False
+    handlers: int = 0
+    """How many `try` blocks of this frame are open."""
+
+
+class RaisedError(Exception):
+    """The program raises an exception of this name."""
+
+
+class Place(NamedTuple):
+    """Where an operation happens."""
+
+    frame: Frame
+    node: Located
+
+    @property
+    def run(self) -> Run:
+        return self.frame.run
+
+    @property
+    def span(self) -> Span:
+        return self.frame.source.span(self.node)
+
+    @property
+    def label(self) -> str:
+        text = ast.unparse(self.node).partition("\n")[0]
+        if len(text) > LABEL_LENGTH and isinstance(self.node, ast.Call):
+            text = ast.unparse(self.node.func) + "(...)"
+        return text if len(text) <= LABEL_LENGTH else text[: LABEL_LENGTH - 3] + "..."
+
+    def unknown(self, reason: str = UNMODELLED, name: str = "") -> Unknown:
+        """A value that is the same each time this place is reached."""
+        span = self.span
+        return Unknown(make_key(span), name, reason, span)
+
+    def origin(self, kind: Kind, *, fresh: bool = True) -> Origin:
+        """A changing value is born here: a new one each time if `fresh`, else one for the process."""
+        labels = self.frame.source.memos.setdefault("labels", {})
+        if self.node not in labels:
+            labels[self.node] = self.label
+        return Origin(kind, labels[self.node], self.span, self.frame.scope, self.run.fresh() if fresh else 0)
+
+    def changing(self, kind: Kind, *, fresh: bool = True) -> Unknown:
+        origin = self.origin(kind, fresh=fresh)
+        return Unknown(make_key(origin.span, origin.instance), origin.label, "", origin.span, (origin,))
+
+    def fail(self, exception: str) -> Unknown:
+        """An operation that raises. With no handler in sight, it is likelier that we know too little."""
+        if self.frame.handlers:
+            raise RaisedError(exception)
+        return self.unknown()

@@ -1,0 +1,149 @@
+"""Executing statements."""
+
+import ast
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from prefixlint.evaluate import budget
+from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.assignment import (
+    assign,
+    execute_annotated,
+    execute_assign,
+    execute_augmented,
+    execute_delete,
+)
+from prefixlint.evaluate.definitions import execute_class, execute_def
+from prefixlint.evaluate.expressions import evaluate
+from prefixlint.evaluate.loops import execute_for, execute_while
+from prefixlint.evaluate.modules import execute_from, execute_import
+from prefixlint.evaluate.names import declare_outer
+from prefixlint.evaluate.patterns import execute_match
+from prefixlint.evaluate.run import Frame, Place, RaisedError
+from prefixlint.evaluate.steering import takes_body
+from prefixlint.evaluate.syntax import Exit, block_contains, last_name
+from prefixlint.evaluate.values import Function, Instance, Native, Value
+from prefixlint.evaluate.windows import is_size_test, window_is_full
+from prefixlint.request import Happening
+
+_CATCH_ALL = frozenset({"Exception", "BaseException"})
+_PARENTS = {"KeyError": "LookupError", "IndexError": "LookupError", "FileNotFoundError": "OSError"}
+
+
+def execute(block: Sequence[ast.stmt], frame: Frame) -> Exit | None:
+    run = frame.run
+    for statement in block:
+        run.steps += 1
+        if run.steps > run.limit:
+            raise budget.OutOfStepsError
+        if frame.target is not None:
+            frame.allowance = budget.NEEDED_STEPS if statement in frame.needed else budget.ASIDE_STEPS
+        executor = _EXECUTORS.get(type(statement))
+        if executor and (left := executor(statement, frame)):
+            return left
+    return None
+
+
+def _expression(node: ast.Expr, frame: Frame) -> None:
+    evaluate(node.value, frame)
+
+
+def _return(node: ast.Return, frame: Frame) -> Exit:
+    frame.result = node.value and evaluate(node.value, frame)
+    return Exit.RETURN
+
+
+def _raise(node: ast.Raise, _frame: Frame) -> None:
+    raise RaisedError(last_name(node.exc) if node.exc else "")
+
+
+def _if(node: ast.If, frame: Frame) -> Exit | None:
+    taken = window_is_full(node, frame) if type(node.test) is ast.Compare else None
+    if taken is None:
+        taken = takes_body(node, frame)
+        run = frame.run
+        if is_size_test(frame.source, node.test) and run.memory.setdefault(("size test", node), taken) != taken:
+            run.note(Happening.OCCASION, frame.source.span(node.test))
+    return execute(node.body if taken else node.orelse, frame)
+
+
+def _try(node: ast.Try | ast.TryStar, frame: Frame) -> Exit | None:
+    """Nothing fails unless it is known to, or the road leads through a handler."""
+    target = frame.target
+    handler = next((h for h in node.handlers if block_contains(h.body, target)), None) if target else None
+    left = None
+    if handler is None:
+        frame.handlers += bool(node.handlers)
+        try:
+            left = execute(node.body, frame)
+        except RaisedError as raised:
+            handler = next((each for each in node.handlers if _catches(each, str(raised))), None)
+            if handler is None:
+                raise
+        finally:
+            frame.handlers -= bool(node.handlers)
+    if handler is not None:
+        if handler.name and handler.type:
+            frame.locals[handler.name] = Place(frame, handler.type).unknown(name=handler.name)
+        left = execute(handler.body, frame)
+    elif left is None:
+        left = execute(node.orelse, frame)
+    return execute(node.finalbody, frame) or left
+
+
+def _catches(handler: ast.ExceptHandler, exception: str) -> bool:
+    if handler.type is None:
+        return True
+    names = set(map(last_name, handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]))
+    return not names.isdisjoint({exception, _PARENTS.get(exception, exception), *_CATCH_ALL})
+
+
+def _with(node: ast.With | ast.AsyncWith, frame: Frame) -> Exit | None:
+    managers = []
+    for item in node.items:
+        managers.append(manager := evaluate(item.context_expr, frame))
+        entered = _entered(manager, Place(frame, item.context_expr))
+        if item.optional_vars:
+            assign(item.optional_vars, entered, frame)
+    left = execute(node.body, frame)
+    for manager in managers:
+        if isinstance(manager, Native):
+            manager.leave(Place(frame, node.items[0].context_expr))
+    return left
+
+
+def _entered(manager: Value, place: Place) -> Value:
+    if type(manager) is Instance:
+        for name in ("__enter__", "__aenter__"):
+            if type(method := manager.cls.find(name)) is Function:
+                return Call(place).invoke(method, manager)
+    return manager
+
+
+_EXECUTORS: dict[type[ast.stmt], Callable[[Any, Frame], Exit | None]] = {
+    ast.AnnAssign: execute_annotated,
+    ast.Assign: execute_assign,
+    ast.AsyncFor: execute_for,
+    ast.AsyncFunctionDef: execute_def,
+    ast.AsyncWith: _with,
+    ast.AugAssign: execute_augmented,
+    ast.Break: lambda _node, _frame: Exit.BREAK,
+    ast.ClassDef: execute_class,
+    ast.Continue: lambda _node, _frame: Exit.CONTINUE,
+    ast.Delete: execute_delete,
+    ast.Expr: _expression,
+    ast.For: execute_for,
+    ast.FunctionDef: execute_def,
+    ast.Global: declare_outer,
+    ast.If: _if,
+    ast.Import: execute_import,
+    ast.ImportFrom: execute_from,
+    ast.Match: execute_match,
+    ast.Nonlocal: declare_outer,
+    ast.Raise: _raise,
+    ast.Return: _return,
+    ast.Try: _try,
+    ast.TryStar: _try,
+    ast.While: execute_while,
+    ast.With: _with,
+}

@@ -1,0 +1,165 @@
+"""Tasks, thread pools and sleeps: which requests start together, and how far apart the others are."""
+
+from collections.abc import Iterable
+
+from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.iteration import collected
+from prefixlint.evaluate.order import UnorderedLoop
+from prefixlint.evaluate.registry import model
+from prefixlint.evaluate.run import Place
+from prefixlint.evaluate.values import MISSING, Builtin, Missing, Native, Seq, Value
+from prefixlint.libraries.clocks import seconds_in
+from prefixlint.libraries.iterables import mapped
+from prefixlint.request import Event, Happening, Kind, Request
+
+
+def _start_together(requests: Iterable[Request], wave: int, place: Place) -> None:
+    for request in requests:
+        request.wave = wave
+        request.events += (Event(Happening.FAN_OUT, place.span),)
+
+
+def _release(place: Place) -> None:
+    """Every coroutine that this function has made and not awaited now runs at once."""
+    run = place.run
+    waiting = [request for depth, request in run.in_flight if depth >= len(run.active)]
+    run.in_flight = [(depth, request) for depth, request in run.in_flight if depth < len(run.active)]
+    if len(waiting) > 1 and not run.memory.get("one at a time"):
+        _start_together(waiting, run.fresh(), place)
+
+
+@model("asyncio.gather", "tqdm.asyncio.tqdm.gather", "tqdm.asyncio.tqdm_asyncio.gather")
+def _gather(call: Call) -> Value:
+    _release(call.place)
+    return Seq([_result_of(task) for task in call.args], span=call.span)
+
+
+@model("asyncio.Semaphore", "asyncio.BoundedSemaphore", "asyncio.Lock", "asyncio.Event")
+def _gate(call: Call) -> Value:
+    """Behind a lock or an event, requests that are started together may still be sent in turn."""
+    if call.get(0, "value", 1) == 1:
+        call.run.memory["one at a time"] = True
+    return call.unknown()
+
+
+@model("asyncio.as_completed", "concurrent.futures.as_completed")
+def _as_completed(call: Call) -> Value:
+    _release(call.place)
+    finished = collected(call.get(0, "fs"), call.place)
+    if len(finished.items) > 1:
+        finished.order, finished.order_start = call.place.origin(Kind.ORDER), 0
+    return finished
+
+
+@model("asyncio.wait")
+def _wait(call: Call) -> Value:
+    _release(call.place)
+    return Seq([collected(call.get(0), call.place, "set"), Seq([], "set")], "tuple")
+
+
+@model("asyncio.run", "asyncio.wait_for", "asyncio.shield")
+def _finish(call: Call) -> Value:
+    run = call.run
+    run.in_flight = [(depth, request) for depth, request in run.in_flight if depth < len(run.active)]
+    return _result_of(call.get(0))
+
+
+@model("asyncio.create_task", "asyncio.ensure_future")
+def _create_task(call: Call) -> Value:
+    return Future(call.get(0))
+
+
+@model("asyncio.to_thread", "anyio.to_thread.run_sync", "starlette.concurrency.run_in_threadpool", "anyio.run")
+def _in_thread(call: Call) -> Value:
+    return call.invoke(call.get(0), *call.args[1:], keywords=call.keywords)
+
+
+class Future(Native):
+    def __init__(self, result: Value) -> None:
+        self.result = result
+
+    def method_result(self, _call: Call) -> Value:
+        return self.result
+
+    def awaited(self) -> Value:
+        return self.result
+
+
+def _result_of(task: Value) -> Value:
+    return task.result if isinstance(task, Future) else task
+
+
+class TaskGroup(Native):
+    def attribute(self, name: str, place: Place) -> Value | Missing:
+        return Builtin(_create_task) if name == "create_task" else MISSING
+
+    def leave(self, place: Place) -> None:
+        _release(place)
+
+
+@model("asyncio.TaskGroup")
+def _task_group(_call: Call) -> Value:
+    return TaskGroup()
+
+
+class Pool(Native):
+    """What its workers add to a shared container arrives in the order in which they finish."""
+
+    def __init__(self, call: Call) -> None:
+        self.is_serial = call.get(0, "max_workers") == 1
+        self.finishing = UnorderedLoop(call.place.origin(Kind.ORDER))
+        self.wave = call.run.fresh()
+
+    def _work(self, call: Call) -> Value:
+        run, sent = call.run, len(call.run.requests)
+        if self.is_serial:
+            return _in_thread(call)
+        self.finishing.turn += 1
+        self.finishing.origin = self.finishing.origin._replace(span=call.span, label=call.place.label)
+        run.unordered.append(self.finishing)
+        try:
+            return _in_thread(call)
+        finally:
+            run.unordered.remove(self.finishing)
+            _start_together(run.requests[sent : sent + 1], self.wave, call.place)
+
+    def method_submit(self, call: Call) -> Value:
+        return PoolFuture(self._work(call), self)
+
+    def method_map(self, call: Call) -> Value:
+        worker = Builtin(lambda job: self._work(Call(call.place, [call.get(0), *job.args])))
+        results = mapped(Call(call.place, [worker, *call.args[1:]]))
+        self.wave = call.run.fresh()
+        return results
+
+    method_imap = method_map
+
+
+class PoolFuture(Future):
+    def __init__(self, result: Value, pool: Pool) -> None:
+        super().__init__(result)
+        self.pool = pool
+
+    def method_result(self, call: Call) -> Value:
+        self.pool.wave = call.run.fresh()
+        return self.result
+
+
+@model(
+    *("concurrent.futures.ThreadPoolExecutor", "concurrent.futures.ProcessPoolExecutor"),
+    *("multiprocessing.Pool", "multiprocessing.pool.ThreadPool"),
+)
+def _pool(call: Call) -> Value:
+    return Pool(call)
+
+
+def wait(seconds: float | None, place: Place) -> None:
+    if seconds and seconds > 0:
+        place.run.time += seconds
+        place.run.note(Happening.WAIT, place.span)
+
+
+@model("time.sleep", "asyncio.sleep", "anyio.sleep", "trio.sleep")
+def _sleep(call: Call) -> Value:
+    wait(seconds_in(call.get(0, "delay")), call.place)
+    return None

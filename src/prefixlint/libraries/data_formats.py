@@ -1,0 +1,176 @@
+"""JSON, TOML and YAML."""
+
+import json
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+lazy import tomllib
+
+lazy import yaml
+
+from prefixlint.evaluate import budget
+from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.copies import deep_copy
+from prefixlint.evaluate.decisions import known_truth
+from prefixlint.evaluate.order import order_part
+from prefixlint.evaluate.printing import Printer
+from prefixlint.evaluate.registry import model
+from prefixlint.evaluate.text import from_parts
+from prefixlint.evaluate.values import OVER_BUDGET, Dict, Seq, Text, Unknown, Value, known, literal, number
+from prefixlint.libraries.files import OpenFile
+from prefixlint.request import Kind, fingerprint
+from prefixlint.span import Span
+
+MAX_DOCUMENT = 2_000_000
+"""Characters of a data file."""
+_HTTP_CLIENTS = ("requests.", "httpx.", "aiohttp.")
+
+
+def dumped(value: Value, call: Call, *, sort_keys: bool) -> Text:
+    default = call.get(None, "default")
+    printer = Printer(call.place, as_json=True, sort_keys=sort_keys)
+    printer.convert = None if default is None else lambda odd: call.invoke(default, odd)
+    printer.ensure_ascii = call.get(None, "ensure_ascii", default=True) is True
+    indent = call.get(None, "indent")
+    if indent is not None:
+        printer.indent, printer.separators = known(indent) or " " * min(int(number(indent) or 0), 16), (",", ": ")
+    if len(separators := call.items(9, "separators")) == len(printer.separators):
+        printer.separators = known(separators[0]) or "", known(separators[1]) or ""
+    parts = list(printer.text(value).parts)
+    if not sort_keys and _comes_over_http(value):
+        origin = call.place.origin(Kind.ORDER, fresh=False)._replace(guessed=True)
+        parts.insert(0, order_part(origin, call.span, is_json=True))
+    elif printer.has_unsorted_keys and parts[0].is_fixed:
+        parts[0] = parts[0]._replace(is_json=True)
+    return from_parts(parts)
+
+
+def _comes_over_http(value: Value) -> bool:
+    return type(value) is Unknown and value.name.startswith(_HTTP_CLIENTS) and value.name.endswith(".json()")
+
+
+@model("json.dumps", "simplejson.dumps", "ujson.dumps", "orjson.dumps")
+def _dumps(call: Call) -> Value:
+    value = call.get(0, "obj")
+    sort_keys = known_truth(call.get(None, "sort_keys", call.get(None, "option"))) is not False
+    text = dumped(value, call, sort_keys=sort_keys)
+    if text.known is None:
+        # Text with unknown parts cannot be parsed, so what it was made from is kept.
+        copy = deep_copy(value, call.run)
+        call.run.memory["json", fingerprint(text.parts)] = _with_sorted_keys(copy) if sort_keys else copy
+    return text
+
+
+@model("json.dump")
+def _dump(call: Call) -> Value:
+    file = call.get(1, "fp")
+    return file.method_write(Call(call.place, [_dumps(call)])) if isinstance(file, OpenFile) else None
+
+
+@model("yaml.dump", "yaml.safe_dump")
+def _yaml_dump(call: Call) -> Value:
+    """Printed as JSON, which has about as many tokens."""
+    return dumped(call.get(0, "data"), call, sort_keys=call.get(None, "sort_keys") is not False)
+
+
+def _with_sorted_keys(value: Value, depth: int = 0) -> Value:
+    if type(value) is Seq and depth < budget.NESTING:
+        return replace(value, items=[_with_sorted_keys(item, depth + 1) for item in value.items])
+    if type(value) is Dict and depth < budget.NESTING:
+        slots = sorted(value.items, key=str)
+        return replace(value, items={s: _with_sorted_keys(value.items[s], depth + 1) for s in slots}, order=None)
+    return value
+
+
+def _loader(parse: Callable[[str, Span], Value]) -> Callable[[Call], Value]:
+    def load(call: Call) -> Value:
+        document = call.get(0, "stream")
+        if isinstance(document, OpenFile):
+            document = document.method_read(call)
+        text = known(document)
+        if type(document) is Text and text is None:
+            parts = [part._replace(text=part.text.rstrip("\n")) if part.text else part for part in document.parts]
+            if (original := call.run.memory.get(("json", fingerprint(parts)))) is not None:
+                return deep_copy(original, call.run)
+        if type(document) is not Text or not text:
+            unknown = call.derived(document)
+            unknown.name = unknown.name if type(document) is Unknown else call.place.label
+            return unknown
+        if len(text) > MAX_DOCUMENT:
+            return call.unknown(OVER_BUDGET)
+        call.run.step(len(text) // budget.BYTES_PER_STEP)
+        trail = document.parts[0].trail
+        try:
+            return parse(text, trail[0].span if trail else call.span)
+        except ValueError, RecursionError:
+            return call.unknown()
+
+    return load
+
+
+def from_data(data: Any, text: str, start: Span) -> Value:
+    """Lift parsed data into values. JSON and TOML parsers give no positions, so strings are looked for in turn."""
+    cursor, line = 0, start.line
+
+    def lift(item: Any) -> Value:
+        nonlocal cursor, line
+        if isinstance(item, dict):
+            return _mapping({key: lift(inner) for key, inner in item.items()}, Span(start.path, line))
+        if isinstance(item, list):
+            return Seq([lift(inner) for inner in item], span=Span(start.path, line))
+        if item is None or isinstance(item, (int, float)):
+            return item
+        found = text.find(str(item).partition("\n")[0][:30], cursor, cursor + 20_000)
+        if found >= 0 and not start.end_line:
+            cursor, line = found + 1, line + text.count("\n", cursor, found + 1)
+        return literal(str(item), Span(start.path, line))
+
+    return lift(data)
+
+
+def _mapping(items: dict[Hashable, Value], span: Span) -> Dict:
+    return Dict(items, dict.fromkeys(items, span), span)
+
+
+@lru_cache(maxsize=32)
+def _yaml_tree(text: str) -> yaml.Node | None:
+    """Composing builds no object, so nothing that a tag names is run."""
+    try:
+        return yaml.compose(text, yaml.CSafeLoader)  # type: ignore[no-any-return]
+    except yaml.YAMLError as error:
+        raise ValueError(error) from error
+
+
+def _from_yaml(text: str, start: Span) -> Value:
+    lifted: dict[yaml.Node, Value] = {}
+    scalars = yaml.constructor.SafeConstructor()
+
+    def lift(node: yaml.Node) -> Value:
+        if node not in lifted:
+            lifted[node] = None  # An alias may refer to a node that holds it.
+            lifted[node] = convert(node, Span(start.path, start.line + node.start_mark.line))
+        return lifted[node]
+
+    def convert(node: yaml.Node, span: Span) -> Value:
+        if isinstance(node, yaml.SequenceNode):
+            return Seq([lift(item) for item in node.value], span=span)
+        if isinstance(node, yaml.MappingNode):
+            entries: dict[Hashable, Value] = {str(key.value): lift(item) for key, item in node.value}
+            merged = entries.pop("<<", None)
+            for base in merged.items if type(merged) is Seq else [merged]:
+                entries = (base.items | entries) if type(base) is Dict else entries
+            return _mapping(entries, span)
+        if node.tag.endswith((":int", ":float", ":bool", ":null")):
+            return number(scalars.construct_object(node))
+        return literal(node.value, span._replace(line=span.line + (getattr(node, "style", "") in {"|", ">"})))
+
+    root = _yaml_tree(text)
+    return root and lift(root)
+
+
+model("json.loads", "json.load", "orjson.loads")(_loader(lambda text, at: from_data(json.loads(text), text, at)))
+model(*(f"{module}.{name}" for module in ("tomllib", "tomli", "toml") for name in ("load", "loads")))(
+    _loader(lambda text, at: from_data(tomllib.loads(text), text, at))
+)
+model("yaml.safe_load", "yaml.load", "yaml.full_load")(_loader(_from_yaml))

@@ -1,0 +1,90 @@
+"""Making dicts, and their methods."""
+
+from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.copies import shallow_copy
+from prefixlint.evaluate.iteration import items_of, rebuilt
+from prefixlint.evaluate.mappings import copied, look_up, put, update
+from prefixlint.evaluate.registry import method, model
+from prefixlint.evaluate.symbols import slot_of
+from prefixlint.evaluate.values import MISSING, Dict, Seq, Unknown, Value
+
+
+@model("dict", "frozendict", "collections.OrderedDict")
+def new_dict(call: Call) -> Dict:
+    mapping = copied(call.get(0), call.place)
+    update(mapping, call.keywords, call.place)
+    return mapping
+
+
+@model("collections.defaultdict")
+def _defaultdict(call: Call) -> Value:
+    mapping = copied(call.get(1), call.place)
+    mapping.factory = call.get(0)
+    return mapping
+
+
+@model("dict.fromkeys", "collections.OrderedDict.fromkeys")
+def _fromkeys(call: Call) -> Value:
+    keys = items_of(call.get(0), call.place)
+    pairs: list[Value] = [Seq([key, call.get(1)]) for key in keys.items]
+    return copied(rebuilt(keys, pairs, call.place), call.place)
+
+
+@method("dict", "get")
+def _get(mapping: Dict, call: Call) -> Value:
+    value = look_up(mapping, call.get(0), call.place)
+    default = call.get(1, "default")
+    is_only_possible = type(value) is Unknown and value.parent is mapping.rest and mapping.rest is not None
+    return default if value is MISSING or (is_only_possible and default and not value.origins) else value  # type: ignore[union-attr]
+
+
+@method("dict", "pop")
+def _pop(mapping: Dict, call: Call) -> Value:
+    value = _get(mapping, call)
+    mapping.items.pop(slot_of(call.get(0)), None)
+    return value
+
+
+@method("dict", "setdefault")
+def _setdefault(mapping: Dict, call: Call) -> Value:
+    slot = slot_of(call.get(0))
+    if slot not in mapping.items:
+        put(mapping, call.get(0), call.get(1), call.span, call.run)
+    return mapping.items[slot]
+
+
+@method("dict", "update")
+def _update(mapping: Dict, call: Call) -> Value:
+    update(mapping, call.get(0), call.place)
+    update(mapping, call.keywords, call.place)
+    return None
+
+
+@method("dict", "keys")
+def _keys(mapping: Dict, call: Call) -> Value:
+    return items_of(mapping, call.place)
+
+
+@method("dict", "values")
+def _values(mapping: Dict, call: Call) -> Value:
+    return rebuilt(items_of(mapping, call.place), list(mapping.items.values()), call.place)
+
+
+@method("dict", "items")
+def _items(mapping: Dict, call: Call) -> Value:
+    keys = items_of(mapping, call.place)
+    pairs: list[Value] = [Seq([*pair], "tuple") for pair in zip(keys.items, mapping.items.values(), strict=True)]
+    if mapping.rest is not None:
+        pairs += items_of(mapping.rest, call.place).items[:1]
+    return rebuilt(keys, pairs, call.place)
+
+
+@method("dict", "copy")
+def _copy(mapping: Dict, _call: Call) -> Value:
+    return shallow_copy(mapping)
+
+
+@method("dict", "clear")
+def _clear(mapping: Dict, _call: Call) -> Value:
+    mapping.items, mapping.order, mapping.rest = {}, None, None
+    return None

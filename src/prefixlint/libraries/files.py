@@ -1,0 +1,281 @@
+"""Paths and files. The project's own files are read; what the program writes is kept, to be read back."""
+
+import ast
+import os
+from collections.abc import Callable
+from itertools import islice
+from pathlib import PurePath
+
+from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.comparisons import claim
+from prefixlint.evaluate.iteration import sample
+from prefixlint.evaluate.modules import Module, imported
+from prefixlint.evaluate.printing import to_text
+from prefixlint.evaluate.registry import METHODS, MODELS, Method, model
+from prefixlint.evaluate.run import Place
+from prefixlint.evaluate.symbols import derived, slot_of
+from prefixlint.evaluate.text import EMPTY, concatenate
+from prefixlint.evaluate.values import MISSING, OUTSIDE, Missing, Native, Seq, Text, Value, known, literal
+from prefixlint.request import Kind
+from prefixlint.span import Span
+
+MAX_LISTED = 60
+
+
+class FilePath(Native):
+    type_names = ("Path", "PurePath", "PathLike")
+
+    def __init__(self, text: Text) -> None:
+        self.text = text
+
+    def plain(self) -> Text:
+        return self.text
+
+    def operate(self, operator: type[ast.operator], other: Value, place: Place, *, is_left: bool) -> Value | Missing:
+        if operator is not ast.Div:
+            return MISSING
+        return joined([self, other] if is_left else [other, self], place)
+
+    def attribute(self, name: str, place: Place) -> Value | Missing:
+        if name not in {"parent", "name", "stem", "suffix"}:
+            return super().attribute(name, place)
+        if self.text.known is None:
+            piece = to_text(derived(name, [self.text], place.span, "str"), place)
+        else:
+            piece = literal(str(getattr(PurePath(self.text.known), name)), place.span)
+        return FilePath(piece) if name == "parent" else piece
+
+    def field_parents(self, place: Place) -> Value:
+        path = self.text.known
+        return place.unknown() if path is None else Seq([_at(str(parent)) for parent in PurePath(path).parents])
+
+    def method_resolve(self, _call: Call) -> Value:
+        return self if self.text.known is None else _at(os.path.normpath(self.text.known))
+
+    method_absolute = method_expanduser = method_resolve
+
+    def method_as_posix(self, _call: Call) -> Value:
+        return self.text
+
+    def method_joinpath(self, call: Call) -> Value:
+        return joined([self, *call.args], call.place)
+
+    def method_with_name(self, call: Call) -> Value:
+        parent = self.attribute("parent", call.place)
+        return joined([None if parent is MISSING else parent, call.get(0)], call.place)
+
+    def method_with_suffix(self, call: Call) -> Value:
+        path, suffix = self.text.known, known(call.get(0))
+        return self if path is None or suffix is None else _at(os.path.splitext(path)[0] + suffix)
+
+    def method_relative_to(self, call: Call) -> Value:
+        return FilePath(to_text(derived("relative", [self.text], call.span, "str"), call.place))
+
+    def located(self, place: Place) -> str | None:
+        """The absolute path. A relative one is tried from the project's root, then from beside the code."""
+        path, project = self.text.known, place.run.project
+        if path is None:
+            return None
+        bases = (project.root, os.path.dirname(place.frame.source.path))
+        options = [os.path.normpath(os.path.join(base, path)) for base in bases]
+        return next((option for option in options if project.is_file(option)), options[0])
+
+    def method_exists(self, call: Call) -> Value:
+        project, path = call.run.project, self.located(call.place)
+        if self._slot in call.run.memory or (path and (project.is_file(path) or project.is_folder(path))):
+            return True
+        is_packaged = os.path.isabs(self.text.known or "") and project.holds(path or "")
+        return claim("other", self.text, None, call.place, usually=False if is_packaged else None)
+
+    def method_is_file(self, call: Call) -> Value:
+        path = self.located(call.place)
+        return False if path and call.run.project.is_folder(path) else self.method_exists(call)
+
+    def method_is_dir(self, call: Call) -> Value:
+        path = self.located(call.place)
+        return False if path and call.run.project.is_file(path) else self.method_exists(call)
+
+    @property
+    def _slot(self) -> tuple[str, object]:
+        return "file", slot_of(self.text)
+
+    def method_read_text(self, call: Call) -> Value:
+        if (written := call.run.memory.get(self._slot)) is not None:
+            return written  # type: ignore[no-any-return]
+        path = self.located(call.place)
+        text = call.run.project.text(path) if path else None
+        if path and text is not None:
+            return literal(text, Span(path, 1))
+        content = derived("content", [self.text], call.span, "str")
+        content.name, content.reason = call.place.label, OUTSIDE
+        content.origins = tuple(origin for origin in content.origins if origin.kind in {Kind.ITEM, Kind.INPUT})
+        return content
+
+    method_read_bytes = method_read_text
+
+    def method_write_text(self, call: Call, *, appends: bool = False) -> Value:
+        before = call.run.memory.get(self._slot, EMPTY) if appends else EMPTY
+        call.run.memory[self._slot] = concatenate([before, to_text(call.get(0), call.place)], call.place)
+        return None
+
+    method_write_bytes = method_write_text
+
+    def method_open(self, call: Call) -> Value:
+        if "w" in (known(call.get(0, "mode")) or ""):
+            call.run.memory[self._slot] = EMPTY
+        return OpenFile(self, call.place)
+
+    def method_glob(self, call: Call, prefix: str = "") -> Value:
+        """The file system lists names in an order of its own."""
+        pattern, folder = known(call.get(0, "pattern", literal("*"))), self.text.known
+        found: list[Value] = []
+        if pattern is not None and folder is not None and os.path.isabs(folder):
+            found += map(_at, sorted(islice(call.run.project.glob(folder, prefix + pattern), MAX_LISTED)))
+        is_cut = len(found) == MAX_LISTED
+        if not found:
+            listing = call.derived(self.text)
+            listing.name, listing.reason = "files", OUTSIDE
+            count = call.run.sample_count if pattern is None or prefix or set(pattern) & set("*?[") else 1
+            call.run.samplings += 1
+            found += (FilePath(to_text(sample(listing, index, call.place), call.place)) for index in range(count))
+        order = call.place.origin(Kind.ORDER, fresh=False) if len(found) > 1 else None
+        return Seq(found, span=call.span, order=order, has_escaped=is_cut)
+
+    def method_rglob(self, call: Call) -> Value:
+        return self.method_glob(call, "**/")
+
+    method_iterdir = method_glob
+
+
+class OpenFile(Native):
+    def __init__(self, path: FilePath, place: Place) -> None:
+        self.path = path
+        self.place = place
+
+    def method_read(self, call: Call) -> Value:
+        return self.path.method_read_text(call)
+
+    def method_readlines(self, call: Call) -> Value:
+        text = self.method_read(call)
+        return METHODS["str", "splitlines"](text, Call(call.place, [True])) if type(text) is Text else text
+
+    def method_write(self, call: Call) -> Value:
+        return self.path.method_write_text(call, appends=True)
+
+    def plain(self) -> Value:
+        return self.method_readlines(Call(self.place))
+
+
+def _at(path: str) -> FilePath:
+    return FilePath(literal(path))
+
+
+def joined(pieces: list[Value], place: Place) -> FilePath:
+    texts = [to_text(piece, place) for piece in pieces]
+    if all(text.known is not None for text in texts):
+        return _at(str(PurePath(*(text.known or "" for text in texts))))
+    return FilePath(concatenate([piece for text in texts for piece in (literal("/"), text)][1:], None))
+
+
+@model("pathlib.Path", "pathlib.PurePath", "pathlib.PosixPath", "anyio.Path", "importlib.resources.as_file")
+def _path(call: Call) -> Value:
+    return joined(call.args, call.place)
+
+
+@model("pathlib.Path.cwd", "pathlib.Path.home")
+def _outside_folder(call: Call) -> Value:
+    return joined([call.place.unknown(OUTSIDE, call.place.label)], call.place)
+
+
+@model("open", "io.open", "codecs.open", "aiofiles.open")
+def _open(call: Call) -> Value:
+    return joined([call.get(0, "file")], call.place).method_open(Call(call.place, call.args[1:2], call.keywords))
+
+
+def _through_path(name: str) -> Callable[[Call], Value]:
+    """An `os.path` function that does what a `Path` attribute does."""
+
+    def apply(call: Call) -> Value:
+        result = joined([call.get(0)], call.place).attribute(name, call.place)
+        if name not in {"parent", "name"}:
+            result = Call(call.place).invoke(None if result is MISSING else result)
+        return result.text if isinstance(result, FilePath) else None if result is MISSING else result
+
+    return apply
+
+
+_OS_PATH = {"dirname": "parent", "basename": "name", "exists": "exists", "isfile": "is_file", "isdir": "is_dir"}
+_OS_PATH |= dict.fromkeys(("abspath", "realpath", "normpath", "expanduser"), "resolve")
+MODELS.update({f"os.path.{function}": _through_path(name) for function, name in _OS_PATH.items()})
+
+
+@model("os.path.join")
+def _join(call: Call) -> Value:
+    return joined(call.args, call.place).text
+
+
+@model("os.path.splitext")
+def _splitext(call: Call) -> Value:
+    path = known(call.get(0))
+    return call.derived() if path is None else Seq(list(map(call.text, os.path.splitext(path))), "tuple")
+
+
+def _listing(folder: Value, pattern: Value, call: Call, convert: Callable[[FilePath], Value | Missing]) -> Value:
+    listing = joined([folder], call.place).method_glob(Call(call.place, [pattern]))
+    assert isinstance(listing, Seq)
+    converted = (convert(path) for path in listing.items if isinstance(path, FilePath))
+    listing.items = [item for item in converted if item is not MISSING]
+    return listing
+
+
+@model("os.listdir")
+def _listdir(call: Call) -> Value:
+    return _listing(call.get(0, "path", literal(".")), literal("*"), call, lambda p: p.attribute("name", call.place))
+
+
+@model("os.scandir")
+def _scandir(call: Call) -> Value:
+    return _listing(call.get(0, "path", literal(".")), literal("*"), call, lambda path: path)
+
+
+@model("glob.glob", "glob.iglob")
+def _glob(call: Call) -> Value:
+    pattern = known(call.get(0, "pathname"))
+    if pattern is None:
+        return _listing(call.get(0, "pathname"), None, call, FilePath.plain)
+    folder = os.path.dirname(pattern.partition("*")[0])
+    return _listing(literal(folder), literal(pattern[len(folder) :].lstrip("/")), call, FilePath.plain)
+
+
+@model("os.walk")
+def _walk(call: Call) -> Value:
+    tree = call.derived()
+    folder, names = sample(tree, 0, call.place), _listing(tree, None, call, FilePath.plain)
+    return Seq([Seq([folder, Seq([]), names], "tuple")])
+
+
+def _package_folder(package: Value, call: Call) -> Value:
+    name = known(package)
+    module = imported(name, call.place) if name else package
+    if module is None or name == "":
+        return _at(os.path.dirname(call.place.frame.source.path))
+    if not isinstance(module, Module):
+        return joined([call.unknown(OUTSIDE)], call.place)
+    return _at(module.stem if call.run.project.is_folder(module.stem) else os.path.dirname(module.stem))
+
+
+@model("importlib.resources.files", "importlib_resources.files")
+def _resources(call: Call) -> Value:
+    return _package_folder(call.get(0, "anchor"), call)
+
+
+@model("importlib.resources.read_text", "importlib.resources.read_binary", "pkgutil.get_data")
+def _read_resource(call: Call) -> Value:
+    return joined([_package_folder(call.get(0), call), *call.args[1:]], call.place).method_read_text(call)
+
+
+def _on_unknown(name: str) -> Method:
+    return lambda path, call: getattr(joined([path], call.place), "method_" + name)(call)
+
+
+METHODS.update({("unknown", name): _on_unknown(name) for name in ("glob", "rglob", "iterdir", "read_text")})

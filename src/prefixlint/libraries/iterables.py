@@ -1,0 +1,229 @@
+"""Builtins and `itertools` functions over collections. Each keeps or mends a varying order, as it really does."""
+
+import ast
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from prefixlint.evaluate import budget
+from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.comparisons import claim
+from prefixlint.evaluate.decisions import ASSUMED, known_truth, truth
+from prefixlint.evaluate.iteration import collected, extend, items_of, rebuilt, sample
+from prefixlint.evaluate.operators import operate
+from prefixlint.evaluate.registry import MODELS, model
+from prefixlint.evaluate.subscripts import Bounds, get_slice
+from prefixlint.evaluate.symbols import without_order
+from prefixlint.evaluate.values import MISSING, Instance, Native, Seq, Text, Unknown, Value, known, number
+from prefixlint.request import Kind
+
+_LONGEST_RANGE = 400
+
+
+def _source(call: Call, index: int = 0) -> Seq:
+    return items_of(call.get(index, "iterable"), call.place)
+
+
+def _collector(kind: str) -> Callable[[Call], Value]:
+    return lambda call: collected(call.get(0), call.place, kind)
+
+
+MODELS.update(list=_collector("list"), tuple=_collector("tuple"), set=_collector("set"), frozenset=_collector("set"))
+MODELS.update(iter=_collector("iterator"), aiter=_collector("iterator"))
+
+
+@model("collections.deque")
+def _deque(call: Call) -> Value:
+    queue = collected(call.get(0, "iterable"), call.place, "deque")
+    limit = call.get(1, "maxlen")
+    queue.limit = limit if isinstance(limit, int) else None
+    return queue
+
+
+@model("range")
+def _range(call: Call) -> Value:
+    if not all(isinstance(arg, int) for arg in call.args) or call.get(2) == 0 or not 0 < len(call.args) <= 3:  # noqa: PLR2004
+        bound = call.derived()
+        start = call.args[0] if len(call.args) > 1 else 0
+        if isinstance(start, int) and call.find(2) is MISSING:
+            call.run.samplings += 1
+            return Seq(list(range(start, start + call.run.sample_count)), "range")
+        bound.origins = ()
+        return Seq([sample(bound, index, call.place) for index in range(call.run.sample_count)], "range")
+    numbers = range(*call.args)  # type: ignore[arg-type]
+    head = numbers[:_LONGEST_RANGE]
+    return Seq([*head, *numbers[_LONGEST_RANGE:][-1:]], "range", has_escaped=head != numbers)
+
+
+class Counter(Native):
+    def __init__(self, start: int) -> None:
+        self.next = start
+
+    def plain(self) -> Seq:
+        return Seq(list(range(self.next, self.next + budget.PASSES)), "range")
+
+
+@model("itertools.count")
+def _count(call: Call) -> Value:
+    return Counter(int(number(call.get(0, "start")) or 0))
+
+
+@model("next", "anext")
+def _next(call: Call) -> Value:
+    iterator = call.get(0)
+    if isinstance(iterator, Counter):
+        iterator.next += 1
+        return iterator.next - 1
+    items = _source(call).items
+    if items:
+        return items.pop(0) if type(iterator) is Seq and iterator.kind == "iterator" else items[0]
+    return call.place.fail("StopIteration") if call.find(1) is MISSING else call.get(1)
+
+
+def _sort_key(value: Value) -> Any:
+    """A real value to sort by, or None when it is unknown."""
+    if isinstance(value, Native) and type(plain := value.plain()) is Text:
+        value = plain
+    if type(value) is Instance and value.cls.is_enum:
+        value = value.fields["value"]
+    if type(value) is Seq:
+        keys = []
+        for key in map(_sort_key, value.items):
+            if key is None:
+                break
+            keys.append(key)
+        return (2, keys) if keys else None
+    return (1, known(value)) if known(value) is not None else None if number(value) is None else (0, value)
+
+
+def _keys(sequence: Seq, call: Call) -> list[Any]:
+    function = call.get(None, "key")
+    return [_sort_key(item if function is None else call.invoke(function, item)) for item in sequence.items]
+
+
+def sorted_copy(sequence: Seq, call: Call) -> Seq:
+    """Sorting mends a varying order, except where keys are known to tie."""
+    keys = _keys(sequence, call)
+    result = Seq(sequence.items.copy(), span=call.span, has_escaped=sequence.has_escaped)
+    if sequence.order and sequence.order.kind is not Kind.ORDER:
+        result.order = sequence.order
+    if None not in keys:
+        ranks = sorted(range(len(keys)), key=keys.__getitem__, reverse=call.get(None, "reverse") is True)
+        result.items = [sequence.items[rank] for rank in ranks]
+        has_ties = len(set(map(repr, keys))) < len(keys) and all(key[0] != 2 for key in keys)  # noqa: PLR2004
+        if has_ties and call.get(None, "key") is not None:
+            result.order = sequence.order
+    return result
+
+
+@model("sorted", "natsort.natsorted")
+def _sorted(call: Call) -> Value:
+    return sorted_copy(_source(call), call)
+
+
+def _extreme(choose: Callable[..., int]) -> Callable[[Call], Value]:
+    def pick(call: Call) -> Value:
+        sequence = _source(call) if len(call.args) == 1 else Seq(call.args)
+        if not sequence.items:
+            return call.get(None, "default", call.unknown())
+        keys = _keys(sequence, call)
+        if None not in keys:
+            return sequence.items[choose(range(len(keys)), key=keys.__getitem__)]
+        if call.get(None, "key") is not None:
+            return sequence.items[0]
+        result = call.derived(kind="number")
+        result.origins = without_order(result.origins)
+        return result
+
+    return pick
+
+
+MODELS.update(min=_extreme(min), max=_extreme(max))
+
+
+def _quantifier(*, stops_on: bool) -> Callable[[Call], Value]:
+    def answer(call: Call) -> Value:
+        items = _source(call).items
+        undecided = [item for item in items if known_truth(item) is None]
+        if any(known_truth(item) is stops_on for item in items):
+            return stops_on
+        is_search = any(type(item) is Unknown and item.claim and item.claim.test == "contains" for item in undecided)
+        test = "contains" if is_search else "other"
+        return claim(test, Seq(undecided), stops_on, call.place) if undecided else not stops_on
+
+    return answer
+
+
+MODELS.update(any=_quantifier(stops_on=True), all=_quantifier(stops_on=False))
+
+
+@model("sum")
+def _sum(call: Call) -> Value:
+    start = call.get(1, "start", 0)
+    return reduce(lambda total, item: operate(ast.Add, total, item, call.place), _source(call).items, start)
+
+
+@model("functools.reduce")
+def _reduce(call: Call) -> Value:
+    items = [*call.args[2:], *_source(call, 1).items]
+    return reduce(lambda total, item: call.invoke(call.get(0), total, item), items) if items else call.unknown()
+
+
+@model("reversed")
+def _reversed(call: Call) -> Value:
+    source = _source(call)
+    result = rebuilt(source, source.items[::-1], call.place, "iterator")
+    result.order_start = 0
+    return result
+
+
+@model("enumerate")
+def _enumerate(call: Call) -> Value:
+    source, start = _source(call), int(number(call.get(1, "start")) or 0)
+    pairs: list[Value] = [Seq([index, item], "tuple") for index, item in enumerate(source.items, start)]
+    return rebuilt(source, pairs, call.place, "iterator")
+
+
+@model("zip", "itertools.zip_longest")
+def _zip(call: Call) -> Value:
+    sources = [_source(call, index) for index in range(len(call.args))] or [Seq([])]
+    rows: list[Value] = [Seq(list(row), "tuple") for row in zip(*(source.items for source in sources), strict=False)]
+    return rebuilt(next((source for source in sources if source.order), sources[0]), rows, call.place, "iterator")
+
+
+@model("map")
+def mapped(call: Call) -> Seq:
+    rows = _zip(Call(call.place, call.args[1:]))
+    assert isinstance(rows, Seq)
+    rows.items = [call.invoke(call.get(0), *row.items) for row in rows.items if isinstance(row, Seq)]
+    return rows
+
+
+@model("filter")
+def _filter(call: Call) -> Value:
+    source, test = _source(call, 1), call.get(0)
+    kept = [i for i in source.items if truth(i if test is None else call.invoke(test, i), call.place, ASSUMED)]
+    return rebuilt(source, kept, call.place, "iterator")
+
+
+@model("itertools.chain")
+def _chain(call: Call) -> Value:
+    chained = Seq([], "iterator", call.span)
+    for iterable in call.args:
+        extend(chained, iterable, call.place)
+    return chained
+
+
+@model("itertools.chain.from_iterable")
+def _flatten(call: Call) -> Value:
+    source = _source(call)
+    chained = _chain(Call(call.place, source.items))
+    assert isinstance(chained, Seq)
+    chained.order = source.order or chained.order
+    return chained
+
+
+@model("itertools.islice")
+def _islice(call: Call) -> Value:
+    ends = [None, call.get(1), None] if len(call.args) == 2 else [call.get(index) for index in (1, 2, 3)]  # noqa: PLR2004
+    return get_slice(_source(call), Bounds(*ends), call.place)

@@ -1,0 +1,82 @@
+"""Functions and methods that come with dataclasses, attrs, named tuples and pydantic models."""
+
+from dataclasses import replace
+
+from prefixlint.evaluate import budget
+from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.classes import Class
+from prefixlint.evaluate.copies import deep_copy, shallow_copy
+from prefixlint.evaluate.mappings import copied, dict_of
+from prefixlint.evaluate.records import fields_of
+from prefixlint.evaluate.registry import METHODS, method, model
+from prefixlint.evaluate.run import Place
+from prefixlint.evaluate.values import Dict, Instance, Seq, Unknown, Value, make_key
+from prefixlint.libraries.data_formats import dumped
+
+
+def as_data(value: Value, place: Place, depth: int = 0) -> Value:
+    if depth > budget.NESTING // 3:
+        return value
+    if type(value) is Instance and value.cls.is_record:
+        place.run.step()
+        value = fields_of(value, place)
+    if type(value) is Dict:
+        return replace(value, items={slot: as_data(item, place, depth + 1) for slot, item in value.items.items()})
+    if type(value) is Seq:
+        return replace(value, items=[as_data(item, place, depth + 1) for item in value.items])
+    return value
+
+
+@model("dataclasses.asdict", "attrs.asdict", "attr.asdict")
+def _asdict(call: Call) -> Value:
+    return as_data(call.get(0), call.place)
+
+
+@method("record", "model_dump", "dict", "_asdict")
+def _model_dump(record: Instance, call: Call) -> Value:
+    data = as_data(record, call.place)
+    assert isinstance(data, Dict)
+    excluded = {getattr(name, "known", None) for name in call.items(9, "exclude")}
+    drops_none = call.get(None, "exclude_none") is True or call.get(None, "exclude_unset") is True
+    data.items = {k: v for k, v in data.items.items() if k not in excluded and not (drops_none and v is None)}
+    return data
+
+
+@method("record", "model_dump_json", "json")
+def _model_dump_json(record: Instance, call: Call) -> Value:
+    return dumped(_model_dump(record, call), call, sort_keys=False)
+
+
+def _changed(record: Value, changes: Dict, call: Call) -> Value:
+    if type(record) is Unknown:
+        return METHODS["unknown", "copy"](record, Call(call.place, keywords=dict_of({"update": changes}, call.span)))
+    if type(record) is not Instance:
+        return call.unknown()
+    copy = shallow_copy(record)
+    copy.key = make_key(record.key, call.run.fresh())
+    if record.lazy:
+        copy.fields |= {str(name): value for name, value in fields_of(record, call.place).items.items()}
+        copy.lazy = None
+    copy.fields |= {str(name): value for name, value in changes.items.items()}
+    return copy
+
+
+@model("dataclasses.replace", "copy.replace", "attrs.evolve", "attr.evolve")
+def _replace(call: Call) -> Value:
+    return _changed(call.get(0), call.keywords, call)
+
+
+@method("record", "_replace")
+def _tuple_replace(record: Instance, call: Call) -> Value:
+    return _changed(record, call.keywords, call)
+
+
+@method("record", "model_copy", "copy")
+def _model_copy(record: Instance, call: Call) -> Value:
+    source = deep_copy(record, call.run) if call.get(None, "deep") else record
+    return _changed(source, copied(call.get(None, "update"), call.place), call)
+
+
+@method("record class", "model_validate", "parse_obj", "model_construct")
+def _model_validate(cls: Class, call: Call) -> Value:
+    return call.invoke(cls, keywords=copied(call.get(0, default=call.keywords), call.place))

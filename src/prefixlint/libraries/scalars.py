@@ -1,0 +1,92 @@
+"""Builtins that make a string, a number or a truth value."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.clock import is_clock, whole_units
+from prefixlint.evaluate.comparisons import negation
+from prefixlint.evaluate.iteration import is_history, samples_of
+from prefixlint.evaluate.printing import Printer, formatted, to_text
+from prefixlint.evaluate.registry import MODELS, model
+from prefixlint.evaluate.symbols import without_order
+from prefixlint.evaluate.text import EMPTY, Masked
+from prefixlint.evaluate.values import MISSING, Dict, Function, Instance, Seq, Text, Unknown, Value, known, number
+from prefixlint.request import Kind
+
+
+@model("str", "os.fspath", "bytes")
+def _str(call: Call) -> Value:
+    value = call.get(0, default=EMPTY)
+    # An unknown stays one, so that a finding points at where it enters the prompt.
+    return value if type(value) is Unknown else to_text(value, call.place)
+
+
+@model("repr", "ascii", "pprint.pformat")
+def _repr(call: Call) -> Value:
+    return Printer(call.place).text(call.get(0))
+
+
+@model("format")
+def _format(call: Call) -> Value:
+    return formatted(call.get(0), known(call.get(1, default=EMPTY)), call.place)
+
+
+@model("len")
+def _len(call: Call) -> Value:
+    value = call.get(0)
+    if type(value) is Unknown and value.type != "str" and (value.samples or is_history(value)):
+        value = samples_of(value, call.place)
+    if isinstance(value, (Seq, Dict)):
+        return len(value.items)
+    if type(value) is Text and value.known is not None:
+        return len(value.known)
+    if type(value) is Instance and type(method := value.cls.find("__len__")) is Function:
+        return call.invoke(method, value)
+    length = call.derived(kind="number")
+    # A timestamp or a uuid is as long each time.
+    length.origins = tuple(o for o in without_order(length.origins) if o.kind not in {Kind.CLOCK, Kind.RANDOM})
+    if type(value) is Text:
+        length.default = len(Masked().hide(value))
+    return length
+
+
+@model("bool")
+def _bool(call: Call) -> Value:
+    return negation(negation(call.get(0), call.place), call.place)
+
+
+@model("hash", "id")
+def _hash(call: Call) -> Value:
+    value = call.get(0)
+    return value if isinstance(value, int) else call.place.changing(Kind.PROCESS, fresh=False)
+
+
+def _numeric(function: Callable[..., Any], *, drops_fraction: bool) -> Callable[[Call], Value]:
+    def convert(call: Call) -> Value:
+        plain = [number(value) if known(value) is None else known(value) for value in call.args]
+        if None not in plain:
+            try:
+                result = function(*plain)
+            except (ValueError, TypeError, OverflowError) as error:
+                return call.place.fail(type(error).__name__)
+            return number(result)
+        value = call.find(0)
+        if type(value) is Unknown and is_clock(value):
+            return whole_units(value) if drops_fraction and call.find(1) is MISSING else value
+        return call.derived(kind="number")
+
+    return convert
+
+
+for _name, _function in {"int": int, "round": round, "math.floor": math.floor, "math.ceil": math.ceil}.items():
+    MODELS[_name] = _numeric(_function, drops_fraction=True)
+for _name, _function in {"float": float, "abs": abs}.items():
+    MODELS[_name] = _numeric(_function, drops_fraction=False)
+
+
+@model("chr")
+def _chr(call: Call) -> Value:
+    code = call.get(0)
+    return call.text(chr(code)) if isinstance(code, int) and 0 <= code < 0xD800 else call.derived(kind="str")  # noqa: PLR2004

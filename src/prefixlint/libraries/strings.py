@@ -1,0 +1,237 @@
+"""String methods, `textwrap` and `string`. Python's own do the work, on text whose unknown parts are masked."""
+
+import inspect
+import re
+import string
+import textwrap
+from collections.abc import Callable
+from typing import Any
+
+from prefixlint.evaluate import budget
+from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.comparisons import claim
+from prefixlint.evaluate.formats import brace_format, substitute
+from prefixlint.evaluate.iteration import items_of
+from prefixlint.evaluate.mappings import look_up
+from prefixlint.evaluate.order import order_part
+from prefixlint.evaluate.printing import to_text
+from prefixlint.evaluate.registry import METHODS, MODELS, Method, method, model
+from prefixlint.evaluate.run import Place
+from prefixlint.evaluate.text import Masked, concatenate, has_placeholder
+from prefixlint.evaluate.values import MISSING, OVER_BUDGET, Native, Seq, Text, Unknown, Value, known, literal
+from prefixlint.libraries.dicts import new_dict
+
+RESHAPERS = (
+    *("strip", "lstrip", "rstrip", "removeprefix", "removesuffix", "expandtabs"),
+    *("lower", "upper", "casefold", "title", "capitalize", "swapcase"),
+    *("split", "rsplit", "splitlines", "partition", "rpartition"),
+    *("ljust", "rjust", "center", "zfill"),
+)
+SEARCHES = ("find", "rfind", "index", "rindex", "count")
+TESTS = ("isdigit", "isalpha", "isalnum", "isspace", "isupper", "islower", "isnumeric", "isidentifier", "isascii")
+
+
+def apply_masked(function: Callable[..., Any], call: Call, *first: Value) -> Value:
+    """Call a real string function. If an argument is of another kind, the result is unknown."""
+    masked = Masked()
+
+    def plain(value: Value) -> Any:
+        if type(value) is Text:
+            return masked.hide(value)
+        if value is None or (isinstance(value, int) and value < budget.TEXT_LENGTH):
+            return value
+        raise TypeError
+
+    try:
+        args = [plain(value) for value in (*first, *call.args)]
+        result = function(*args, **{str(name): plain(value) for name, value in call.keywords.items.items()})
+    except TypeError, ValueError:
+        return call.derived(*first)
+    call.run.steps += len(args[0]) // 20_000 if args and isinstance(args[0], str) else 0
+    if isinstance(result, (list, tuple)):
+        if len(result) > budget.ITEMS:
+            return call.unknown(OVER_BUDGET)
+        return Seq([masked.reveal(piece) for piece in result], type(result).__name__, call.span)
+    return masked.reveal(result) if isinstance(result, str) else result  # type: ignore[no-any-return]
+
+
+def _reshaper(name: str) -> Method:
+    def reshape(text: Text, call: Call) -> Value:
+        if "split" in name and text.known is None and not any(part.text for part in text.parts):
+            return call.derived(text, kind="list")
+        if name.endswith("strip") and not call.args:
+            return _stripped(text, name)
+        return apply_masked(getattr(str, name), call, text)
+
+    return reshape
+
+
+def _stripped(text: Text, name: str) -> Text:
+    """Only the ends are touched, so that the other parts keep their own trails."""
+    parts = list(text.parts)
+    for end, strip in ((0, str.lstrip), (-1, str.rstrip)):
+        while name in {"strip", strip.__name__} and parts and parts[end].is_fixed:
+            rest = strip(parts[end].text or "")
+            if rest:
+                parts[end] = parts[end]._replace(text=rest)
+                break
+            del parts[end]
+    return Text(tuple(parts), text.known and getattr(text.known, name)())
+
+
+def _search(name: str) -> Method:
+    def search(text: Text, call: Call) -> Value:
+        position = apply_masked(getattr(str, name), call, text)
+        is_sure = text.known is not None or (name != "count" and position != -1)
+        return position if is_sure else call.derived(text, kind="number")
+
+    return search
+
+
+def _test(name: str) -> Method:
+    return lambda text, call: (
+        claim("other", text, literal(name), call.place) if text.known is None else getattr(text.known, name)()
+    )
+
+
+METHODS.update({("str", name): _reshaper(name) for name in RESHAPERS})
+METHODS.update({("str", name): _search(name) for name in SEARCHES})
+METHODS.update({("str", name): _test(name) for name in TESTS})
+
+
+def _affix_test(*, at_start: bool) -> Method:
+    def test(text: Text, call: Call) -> Value:
+        wanted = call.get(0)
+        options = wanted.items if type(wanted) is Seq else [wanted]
+        masked = Masked()
+        whole = masked.hide(text)
+        affixes = [masked.hide(option) for option in options if type(option) is Text]
+        ends = [whole[: len(affix)] if at_start else whole[len(whole) - len(affix) :] for affix in affixes]
+        if any(end == affix for end, affix in zip(ends, affixes, strict=True)):
+            return True
+        is_open = len(affixes) < len(options) or any(map(has_placeholder, [*ends, *affixes]))
+        return claim("starts", text, wanted, call.place, usually=False) if is_open else False
+
+    return test
+
+
+METHODS["str", "startswith"] = _affix_test(at_start=True)
+METHODS["str", "endswith"] = _affix_test(at_start=False)
+
+
+@method("str", "encode", "decode")
+def _recode(text: Text, _call: Call) -> Value:
+    return text
+
+
+@method("str", "hex", "translate")
+def _transform(text: Text, call: Call) -> Value:
+    return call.derived(text, kind="str")
+
+
+@method("str", "join")
+def _join(separator: Text, call: Call) -> Value:
+    sequence = items_of(call.get(0), call.place)
+    pieces: list[Text] = []
+    for index, item in enumerate(sequence.items):
+        if sequence.order and index == min(sequence.order_start, len(sequence.items) - 1):
+            pieces.append(Text((order_part(sequence.order, call.span),), None))
+        pieces += [separator, to_text(item, call.place)] if index else [to_text(item, call.place)]
+    if sequence.has_escaped:
+        pieces.append(to_text(call.place.unknown(), call.place))
+    return concatenate(pieces, call.place)
+
+
+@method("str", "replace")
+def _replace(text: Text, call: Call) -> Value:
+    old = known(call.get(0))
+    if not old or call.find(2, "count") is not MISSING:
+        return apply_masked(str.replace, call, text)
+    new = to_text(call.get(1), call.place)
+    return substitute(text, re.compile(re.escape(old)), lambda _: new, call.place)
+
+
+@method("str", "format")
+def _format(text: Text, call: Call) -> Value:
+    return brace_format(text, call.args, call.keywords, call.place)
+
+
+@method("str", "format_map")
+def _format_map(text: Text, call: Call) -> Value:
+    return brace_format(text, [], call.get(0), call.place)
+
+
+def _text_function(function: Callable[..., Any]) -> Callable[[Call], Value]:
+    def apply(call: Call) -> Value:
+        return call.get(0) if type(call.get(0)) is Unknown else apply_masked(function, call)
+
+    return apply
+
+
+MODELS.update(
+    {
+        f"{function.__module__}.{function.__name__}": _text_function(function)
+        for function in (textwrap.dedent, textwrap.indent, textwrap.fill, textwrap.shorten, inspect.cleandoc)
+    }
+)
+
+
+class DollarTemplate(Native):
+    def __init__(self, text: Text) -> None:
+        self.text = text
+
+    def field_template(self, _place: Place) -> Value:
+        return self.text
+
+    def method_substitute(self, call: Call) -> Value:
+        values = new_dict(call)
+
+        def fill(match: re.Match[str]) -> Text:
+            name = match["named"] or match["braced"]
+            value = look_up(values, literal(name), call.place) if name else MISSING
+            return literal("$" if match["escaped"] else match[0]) if value is MISSING else to_text(value, call.place)
+
+        return substitute(self.text, string.Template("").pattern, fill, call.place)
+
+    method_safe_substitute = method_substitute
+
+
+@model("string.Template")
+def _template(call: Call) -> Value:
+    return DollarTemplate(to_text(call.get(0, "template"), call.place))
+
+
+class Formatter(Native):
+    def method_parse(self, call: Call) -> Value:
+        text = known(call.get(0))
+        try:
+            rows = None if text is None else list(string.Formatter().parse(text))
+        except ValueError:
+            rows = None
+        if rows is None:
+            return call.unknown()
+        return Seq([Seq([None if field is None else call.text(field) for field in row], "tuple") for row in rows])
+
+    def method_format(self, call: Call) -> Value:
+        return brace_format(to_text(call.get(0), call.place), call.args[1:], call.keywords, call.place)
+
+
+@model("string.Formatter")
+def _formatter(_call: Call) -> Value:
+    return Formatter()
+
+
+class StringBuffer(Native):
+    def __init__(self, text: Text) -> None:
+        self.written = Seq([text])
+
+    def method_write(self, call: Call) -> Value:
+        return METHODS["list", "append"](self.written, call)
+
+    def method_getvalue(self, call: Call) -> Value:
+        return _join(literal(""), Call(call.place, [self.written]))
+
+
+@model("io.StringIO")
+def _string_io(call: Call) -> Value:
+    return StringBuffer(to_text(call.get(0, default=literal("")), call.place))

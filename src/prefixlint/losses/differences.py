@@ -1,0 +1,120 @@
+"""Differences between two requests that no changing value accounts for: state, tools, settings and history."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from prefixlint.cache.families import FAMILIES
+from prefixlint.losses.cause import Cause, Change, Lost
+from prefixlint.losses.pairs import Pair, prompt_of
+from prefixlint.losses.sizes import Sizer, cached_end, parts_of
+from prefixlint.request import Block, Part, Request, Section, Trace, fingerprint
+
+_A_TREND = 3
+"""A prompt with fewer variants than this keeps an entry for each."""
+_SECTIONS = list(Section)
+
+
+def conversation_causes(pair: Pair, sizer: Sizer) -> Iterator[Cause]:
+    earlier, later = pair.earlier, pair.later
+    if cached_end(earlier) < 0 or cached_end(later) < 0:
+        return
+    is_same_prompt = prompt_of(earlier) == prompt_of(later)
+    old_system, new_system = earlier.section(Section.SYSTEM), later.section(Section.SYSTEM)
+    if not is_same_prompt and _prints(old_system) != _prints(new_system):
+        return  # Another agent takes over the conversation.
+    if _tools_differ(earlier.section(Section.TOOLS), later.section(Section.TOOLS)):
+        span = later.arguments.get(Section.TOOLS) if later.section(Section.TOOLS) or is_same_prompt else later.span
+        yield _cause(Change.TOOLS, pair, 0, sizer, span=span, detail=_tools_detail(earlier, later))
+    for name, section in FAMILIES[later.family].invalidates.items():
+        old, new = earlier.settings.get(name), later.settings.get(name)
+        if name != "cache_key" and _surely_differ(old.parts if old else (), new.parts if new else ()):
+            index = sum(_SECTIONS.index(block.section) < _SECTIONS.index(section) for block in later.blocks)
+            yield _cause(Change.SETTING, pair, index, sizer, span=(new or old).span, detail=name)  # type: ignore[union-attr]
+    if found := changed_text(old_system, new_system, later):
+        index, part = found
+        yield _cause(Change.STATE, pair, index, sizer, part=part)
+
+
+def _cause(change: Change, pair: Pair, index: int, sizer: Sizer, **facts: object) -> Cause:
+    earlier, later = pair.earlier, pair.later
+    part = facts.get("part")
+    parts = later.blocks[index].parts if index < len(later.blocks) else ()
+    offset = next((position for position, each in enumerate(parts) if each is part), -1)
+    stake = sizer.stake(later, index, offset) if index <= cached_end(later) else []
+    is_cached = earlier.blocks[cached_end(earlier)].section is Section.MESSAGES
+    has_history = pair.is_conversation and is_cached and any(block.section is Section.MESSAGES for block, _ in stake)
+    lost = sizer.lost(later, stake, earlier)._replace(has_history=has_history)
+    cause = Cause(change, later, index, lost, **facts)  # type: ignore[arg-type]
+    cause.is_occasional, cause.is_in_conversation = pair.is_occasional, pair.is_conversation
+    return cause
+
+
+def _prints(blocks: Sequence[Block]) -> list[object]:
+    return [block.fingerprint for block in blocks]
+
+
+def _unknown_keys(parts: Sequence[Part]) -> set[int]:
+    return {part.key for part in parts if not part.is_fixed}
+
+
+def _surely_differ(old: Sequence[Part], new: Sequence[Part]) -> bool:
+    return _unknown_keys(old) == _unknown_keys(new) and fingerprint(old) != fingerprint(new)
+
+
+def _tools_differ(old: Sequence[Block], new: Sequence[Block]) -> bool:
+    if _prints(old) == _prints(new):
+        return False
+    ours, theirs = ([part for _, part in parts_of(blocks)] for blocks in (old, new))
+    if len(old) != len(new) and (set(_prints(old)) <= set(_prints(new)) or set(_prints(new)) <= set(_prints(old))):
+        # Unknown keyword arguments may or may not hold tools.
+        return any(part.is_fixed or not part.name.endswith(".tools") for part in (*ours, *theirs))
+    return _surely_differ(ours, theirs)
+
+
+def _tools_detail(earlier: Request, later: Request) -> str:
+    before, after = (len(request.section(Section.TOOLS)) for request in (earlier, later))
+    return "withdrawn" if not after else "added" if after > before else "removed" if after < before else "changed"
+
+
+def changed_text(old: Sequence[Block], new: Sequence[Block], request: Request) -> tuple[int, Part] | None:
+    """The first known text that differs, if nothing else does, with the index of its block in the later request."""
+    ours, theirs = ([part for _, part in parts_of(blocks)] for blocks in (old, new))
+    if not new or not _surely_differ(ours, theirs):
+        return None
+    left = Counter(part.text for part in ours)
+    first = request.blocks.index(new[0])
+    added = []
+    for index, block in enumerate(new, first):
+        for part in block.parts:
+            left[part.text] -= 1
+            if left[part.text] < 0:
+                added.append((index, part))
+    removed = [(first, part) for part in ours if left[part.text] > 0]
+    telling = [found for found in (*added, *removed) if found[1].trail and (found[1].text or "").strip()]
+    return telling[0] if telling else None
+
+
+def repeated_causes(pairs: Sequence[Pair], trace: Trace, sizer: Sizer) -> Iterator[Cause]:
+    """Known text that is different each time a prompt is asked afresh, such as a counter or a loop's item."""
+    for pair in pairs:
+        later = pair.later
+        end = cached_end(later)
+        twins = [request for request in trace.requests if prompt_of(request) == prompt_of(later)]
+        for section in (Section.SYSTEM, Section.MESSAGES) if not pair.is_conversation else ():
+            old, new = (_cached(request, section) for request in (pair.earlier, later))
+            found = changed_text(old, new, later)
+            if found is None or found[0] > end or len(old) != len(new):
+                continue
+            # A server sends its few variants again for the next client. A batch job has no next run to count on.
+            same_pass = [twin for twin in twins if twin.entry_pass == later.entry_pass]
+            peers = twins if trace.is_served or len(same_pass) == 1 else same_pass
+            variants = [tuple(_prints(_cached(peer, section))) for peer in peers]
+            if len(set(variants)) == len(variants) >= _A_TREND:
+                is_tail = section is Section.MESSAGES and FAMILIES[later.family].needs_markers and found[0] == end
+                cause = _cause(Change.TAIL if is_tail else Change.STATE, pair, found[0], sizer, part=found[1])
+                if cause.lost != Lost():
+                    yield cause
+
+
+def _cached(request: Request, section: Section) -> list[Block]:
+    return [block for block in request.blocks[: cached_end(request) + 1] if block.section is section]

@@ -1,0 +1,94 @@
+"""A conversation whose earlier messages are not sent again as they were."""
+
+from collections.abc import Sequence
+
+from prefixlint.cache.families import FAMILIES
+from prefixlint.losses.cause import Cause, Change, Lost
+from prefixlint.losses.pairs import Pair
+from prefixlint.losses.sizes import Sizer, cached_end, parts_of
+from prefixlint.request import Block, Happening, Kind, Part, Request, Section, fingerprint
+from prefixlint.span import Span
+
+_MADE_AFRESH = frozenset({Kind.CLOCK, Kind.RANDOM})
+
+
+def history_cause(pair: Pair, read_through: int, sizer: Sizer) -> Cause | None:
+    """`read_through` is the last block of the later request that the cache model says it reads."""
+    earlier, later = pair.earlier, pair.later
+    old, new = earlier.section(Section.MESSAGES), later.section(Section.MESSAGES)
+    old_start, new_start = len(earlier.blocks) - len(old), len(later.blocks) - len(new)
+    differing = (i for i, block in enumerate(old) if i >= len(new) or block.fingerprint != new[i].fingerprint)
+    position = next(differing, None)
+    if position is None or position >= len(new) or old_start + position > cached_end(earlier):
+        return None
+    index = new_start + position
+    if FAMILIES[later.family].needs_markers:
+        covered = max(sizer.covered(earlier, old_start + position) - old_start + new_start, read_through)
+    else:
+        covered = index - 1 if sizer.stake(later, 0, -1) else len(later.blocks)
+    sent_before = {block.fingerprint for block in earlier.blocks}
+    at_stake = [
+        block for block in later.blocks[covered + 1 : cached_end(later) + 1] if block.fingerprint in sent_before
+    ]
+    lost = Lost(
+        sizer.tokens((part for _, part in parts_of(at_stake)), later),
+        has_history=any(block.section is Section.MESSAGES for block in at_stake),
+    )
+    if lost == Lost():
+        return None
+    cause = Cause(Change.HISTORY, later, index, lost, is_occasional=pair.is_occasional, is_in_conversation=True)
+    return _explained(cause, old[position:], new[position:], earlier)
+
+
+def _explained(cause: Cause, old: Sequence[Block], new: Sequence[Block], earlier: Request) -> Cause | None:
+    """Say what happened to the first block that differs, or None where two unknowns may well be the same."""
+    was, now = old[0], new[0]
+    later = cause.request
+    is_telling = any(part.text is None for part in now.parts) or len(old) > 1 and now.role == was.role
+    if is_telling and now.fingerprint in (block.fingerprint for block in old[1:]) and _is_gone(was, later):
+        cause.span, cause.detail = _cut_before(later), "window"
+        return cause
+    still_sent = {origin for _, part in parts_of(later.blocks) for origin in part.origins}
+    for part in was.parts:
+        for origin in part.origins:
+            if origin.kind in _MADE_AFRESH and not origin.is_daily and origin not in still_sent:
+                cause.change, cause.part, cause.origin = Change.VALUE, part, origin
+                return cause
+    if _is_gone(was, later) and was.role != now.role or _was_only_appended(old, new):
+        cause.change, cause.span, cause.detail = Change.TAIL, (was.marker or old[-1].marker or was).span, "unstored"
+        return cause if len(old) == 1 else _edited(cause, was, now)
+    return _edited(cause, was, now) if _is_edit(was.parts, now.parts) else None
+
+
+def _was_only_appended(old: Sequence[Block], new: Sequence[Block]) -> bool:
+    """Whether the block is there again, but only at the end, as a note that is added to each request."""
+    return len(old) == 1 and old[0].role != new[0].role and new[-1].fingerprint == old[0].fingerprint
+
+
+def _is_gone(block: Block, request: Request) -> bool:
+    keys = {part.key for part in block.parts if part.text is None}
+    if keys:
+        return keys.isdisjoint(part.key for _, part in parts_of(request.blocks))
+    return True
+
+
+def _is_edit(old: Sequence[Part], new: Sequence[Part]) -> bool:
+    ours, theirs = ({part.key for part in parts if part.text is None} for parts in (old, new))
+    is_text_changed = fingerprint(p for p in old if p.is_fixed) != fingerprint(p for p in new if p.is_fixed)
+    return is_text_changed and (ours <= theirs or theirs <= ours)
+
+
+def _edited(cause: Cause, was: Block, now: Block) -> Cause:
+    """Point at the text that one of the two has and the other lacks."""
+    old_texts, new_texts = ([part.text for part in block.parts] for block in (was, now))
+    extra = [part for part in now.parts if new_texts.count(part.text) > old_texts.count(part.text)]
+    missing = [part for part in was.parts if old_texts.count(part.text) > new_texts.count(part.text)]
+    cause.change, cause.detail = Change.HISTORY, "edited" if extra else "unstored"
+    cause.part = next((part for part in (*extra, *missing) if part.trail and part.text), None)
+    cause.span = cause.request.arguments.get(Section.MESSAGES)
+    return cause
+
+
+def _cut_before(request: Request) -> Span | None:
+    cuts = [event.span for event in request.events if event.what is Happening.CUT]
+    return cuts[0] if cuts else request.arguments.get(Section.MESSAGES)

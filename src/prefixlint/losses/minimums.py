@@ -1,0 +1,54 @@
+"""The size of each prompt's marked prefix, where it is known well enough to hold against a minimum."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from prefixlint.cache.families import FAMILIES
+from prefixlint.cache.models import Model
+from prefixlint.cache.tokens import Interval
+from prefixlint.losses.evidence import Evidence
+from prefixlint.losses.sizes import cached_end, parts_of
+from prefixlint.request import Marker, Request
+from prefixlint.span import Step
+
+
+class Prefix(NamedTuple):
+    request: Request
+    index: int
+    marker: Marker
+    model: Model
+    minimum: int
+    size: Interval
+
+    @property
+    def steps(self) -> list[Step]:
+        """Each file that the text comes from, and the choice of model."""
+        origins = [step for _, part in parts_of(self.request.blocks[: self.index + 1]) for step in part.trail[:1]]
+        by_file = {step.span.path: Step(step.span, "part of the prefix") for step in reversed(origins)}
+        model = [Step(self.request.model_span, "the model")] if self.request.model_span else []
+        return [*reversed(by_file.values()), *model]
+
+
+def measured_prefixes(evidence: Evidence) -> Iterator[Prefix]:
+    """For each prompt and model, the longest prefix on any path. A last marker that is long enough excuses the rest."""
+    unfollowed = {id(r) for each in evidence.comparisons if each.trace.has_callers for r in each.trace.requests}
+    for sent in evidence.prompts.values():
+        by_model: dict[str, list[Prefix]] = {}
+        for request in sent:
+            is_overridable = request.is_model_assumed and id(request) in unfollowed
+            if not is_overridable and (prefix := _measure(request, evidence)):
+                by_model.setdefault(prefix.model.id, []).append(prefix)
+        for prefixes in by_model.values():
+            longest = max(prefixes, key=lambda prefix: prefix.size.high)
+            if not math.isinf(longest.size.high):
+                yield longest
+
+
+def _measure(request: Request, evidence: Evidence) -> Prefix | None:
+    model, index = evidence.sizer.model(request), cached_end(request)
+    marker = request.blocks[index].marker if index >= 0 else None
+    if not (FAMILIES[request.family].needs_markers and model and model.minimum and marker and not marker.implicit):
+        return None
+    size = evidence.sizer.counter.prefix(request.blocks[: index + 1], model)
+    return Prefix(request, index, marker, model, model.minimum, size)

@@ -1,0 +1,57 @@
+"""Which earlier request each one follows."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from prefixlint.request import Happening, Kind, Request, Section
+
+
+class Pair(NamedTuple):
+    earlier: Request
+    later: Request
+    is_conversation: bool
+    """The later one holds messages of the earlier. Otherwise it is the same prompt, asked afresh."""
+    is_occasional: bool = False
+    """A size test or an explicit command came between them."""
+
+
+def prompt_of(request: Request) -> Hashable:
+    """Requests that are sent along the same chain of calls are one prompt."""
+    return request.span, request.callers
+
+
+def pair_up(requests: Sequence[Request]) -> list[Pair]:
+    pairs: list[Pair] = []
+    continued: set[tuple[int, Hashable]] = set()
+    for position, later in enumerate(requests):
+        prompt = prompt_of(later)
+        before = range(position - 1, -1, -1)
+        parent = next((index for index in before if _continues(requests[index], later)), None)
+        if parent is not None:
+            # A second request that goes on from the same point, along the same calls, is a retry or a fallback.
+            if (parent, prompt) not in continued:
+                events = (event for request in requests[parent + 1 : position + 1] for event in request.events)
+                is_occasional = any(event.what is Happening.OCCASION for event in events)
+                pairs.append(Pair(requests[parent], later, is_conversation=True, is_occasional=is_occasional))
+            continued.add((parent, prompt))
+        elif twin := next((r for r in requests[:position][::-1] if prompt_of(r) == prompt), None):
+            pairs.append(Pair(twin, later, is_conversation=False))
+    return pairs
+
+
+def _continues(earlier: Request, later: Request) -> bool:
+    old, new = earlier.section(Section.MESSAGES), later.section(Section.MESSAGES)
+    if not old or not new or new[-1].message < 1:
+        return False
+    replies = (o for block in new if block.role != "user" for part in block.parts for o in part.origins)
+    if any(origin.kind is Kind.REPLY and origin.instance == earlier.reply for origin in replies):
+        return True
+    if new[-1].message <= old[-1].message:
+        return False
+    last_words = {part.key for part in old[-1].parts if part.text is None}
+    earlier_turns = [block for block in new if block.message < new[-1].message]
+    if last_words:
+        return not last_words.isdisjoint(part.key for block in earlier_turns for part in block.parts)
+    return prompt_of(earlier) == prompt_of(later) and [b.fingerprint for b in old] == [
+        b.fingerprint for b in new[: len(old)]
+    ]

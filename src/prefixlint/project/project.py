@@ -1,0 +1,109 @@
+"""The files of the checked project. Each is read once, and parsed only when a question needs it."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+from importlib.util import decode_source
+from pathlib import Path
+
+from prefixlint.finding import Skipped
+from prefixlint.project.imports import Imports
+from prefixlint.project.knowledge import Knowledge
+from prefixlint.project.source import Source
+
+MAX_FILE_BYTES = 32_000_000
+PARSE_ALL_BYTES = 100_000
+"""Up to this size a project is parsed whole, since naming each broken file then costs next to nothing."""
+
+
+class Project:
+    def __init__(
+        self,
+        root: Path,
+        paths: Sequence[Path],
+        knowledge: Knowledge = Knowledge(),
+        *,
+        named: Collection[Path] = (),
+        boundary: Path | None = None,
+        overlays: Mapping[str, str] = frozendict(),
+    ) -> None:
+        self.root = str(root)
+        self.knowledge = knowledge
+        self.skipped: list[Skipped] = []
+        self._boundary = os.path.realpath(boundary or root)
+        self._overlays = overlays
+        self._sources: dict[str, Source | None] = {}
+        self._texts: dict[str, str | None] = {}
+        self._mentions: dict[bytes, list[str]] = {}
+        self.contents = {path: data for path in sorted(map(str, paths)) if (data := self._read(path)) is not None}
+        self.size = sum(map(len, self.contents.values()))
+        for path in self.contents if self.size <= PARSE_ALL_BYTES else map(str, named):
+            self.source(path)
+
+    @cached_property
+    def imports(self) -> Imports:
+        return Imports(self.contents, (self.root, *self.knowledge.source_roots))
+
+    def source(self, path: str) -> Source | None:
+        """The parsed file, or None if it is no Python file of the project or does not parse."""
+        if path not in self._sources:
+            self._sources[path] = self._parse(path) if path in self.contents else None
+        return self._sources[path]
+
+    def mentioning(self, word: bytes) -> list[str]:
+        if word not in self._mentions:
+            self._mentions[word] = [path for path, data in self.contents.items() if word in data]
+        return self._mentions[word]
+
+    def text(self, path: str) -> str | None:
+        """The text of a prompt or settings file, or None if it is not there to be read."""
+        if path not in self._texts:
+            data = self._read(path) if self.is_file(path) else None
+            text = None if data is None else data.decode("utf-8-sig", "replace")
+            self._texts[path] = text and text.replace("\r\n", "\n")
+        return self._texts[path]
+
+    def lines(self, path: str) -> Sequence[str]:
+        if source := self.source(path):
+            return decode_source(source.data).split("\n")
+        text = self.text(path)
+        return text.split("\n") if text else ()
+
+    def holds(self, path: str) -> bool:
+        """Whether the path lies in the repository. Nothing outside it is read on the checked code's say-so."""
+        return "\0" not in path and Path(os.path.realpath(path)).is_relative_to(self._boundary)
+
+    def is_file(self, path: str) -> bool:
+        return path in self._overlays or (os.path.isfile(path) and self.holds(path))
+
+    def is_folder(self, path: str) -> bool:
+        return os.path.isdir(path) and self.holds(path)
+
+    def glob(self, folder: str, pattern: str) -> Iterator[str]:
+        if pattern and ".." not in pattern and not os.path.isabs(pattern) and self.is_folder(folder):
+            yield from (str(path) for path in Path(folder).glob(pattern) if path.name != "__pycache__")
+
+    def _read(self, path: str) -> bytes | None:
+        if path in self._overlays:
+            return self._overlays[path].encode(errors="replace")
+        try:
+            with open(path, "rb") as file:
+                if os.fstat(file.fileno()).st_size <= MAX_FILE_BYTES:
+                    return file.read()
+            reason = f"larger than {MAX_FILE_BYTES // 1_000_000} MB"
+        except OSError as error:
+            reason = f"cannot be read: {error.strerror}"
+        self.skipped.append(Skipped(path, reason))
+        return None
+
+    def _parse(self, path: str) -> Source | None:
+        try:
+            return Source(path, self.contents[path])
+        except SyntaxError as error:
+            reason = f"syntax error on line {error.lineno}: {error.msg}" if error.lineno else error.msg
+        except RecursionError, MemoryError:
+            reason = "nested too deeply for Python's parser"
+        except ValueError as error:
+            reason = str(error)
+        self.skipped.append(Skipped(path, reason))
+        return None

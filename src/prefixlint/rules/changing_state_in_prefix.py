@@ -1,0 +1,27 @@
+"""The program updates something between calls, and prints it ahead of text that could be cached."""
+
+from collections.abc import Iterator
+
+from prefixlint.finding import Finding
+from prefixlint.losses.cause import Change
+from prefixlint.losses.evidence import Evidence
+from prefixlint.request import Kind
+from prefixlint.rules.wording import (
+    finding_for,
+    move_it,
+    section_name,
+    value_causes,
+)
+
+RULE = "changing-state-in-prefix"
+
+
+def changing_state_in_prefix(evidence: Evidence) -> Iterator[Finding]:
+    text_changes = (cause for cause in evidence.causes if cause.change is Change.STATE)
+    for cause in (*value_causes(evidence, Kind.STATE, Kind.REPLY), *text_changes):
+        origin = cause.origin
+        subject = (
+            "this text" if origin is None else "a model's reply" if origin.kind is Kind.REPLY else f"`{origin.label}`"
+        )
+        message = f"{subject} changes {section_name(cause)} between calls, so the cache {{verb}} each time"
+        yield from finding_for(RULE, cause, evidence, message, move_it(cause), "changes as the program runs")

@@ -1,0 +1,20 @@
+"""A setting that is part of the cache key changes in the middle of a conversation."""
+
+from collections.abc import Iterator
+
+from prefixlint.finding import Finding
+from prefixlint.losses.cause import Change
+from prefixlint.losses.evidence import Evidence
+from prefixlint.rules.wording import (
+    finding_for,
+)
+
+RULE = "setting-changes"
+
+
+def setting_changes(evidence: Evidence) -> Iterator[Finding]:
+    for cause in evidence.causes:
+        if cause.change is Change.SETTING:
+            message = f"`{cause.detail}` changes in the middle of a conversation, so the cache {{verb}} the history"
+            help_ = "choose it once, when the conversation starts, and keep it"
+            yield from finding_for(RULE, cause, evidence, message, help_, "not as in the request before")

@@ -1,0 +1,26 @@
+"""Text is put together in an order that varies."""
+
+from collections.abc import Iterator
+
+from prefixlint.finding import Finding
+from prefixlint.losses.evidence import Evidence
+from prefixlint.request import Kind, Section
+from prefixlint.rules.wording import (
+    finding_for,
+    how_often,
+    section_name,
+    value_causes,
+)
+
+RULE = "unordered-text"
+
+
+def unordered_text(evidence: Evidence) -> Iterator[Finding]:
+    for cause in value_causes(evidence, Kind.ORDER):
+        if cause.origin and cause.part and not cause.part.is_json and cause.block.section is not Section.TOOLS:
+            message = (
+                f"{section_name(cause)} follows the order of `{cause.origin.label}`, "
+                f"so the cache {{verb}} {how_often(cause)}"
+            )
+            help_ = "wrap it in `sorted(...)`, or keep the items in a list or a dict"
+            yield from finding_for(RULE, cause, evidence, message, help_, "no fixed order")

@@ -1,0 +1,48 @@
+"""The cache key is new on each request, so no two requests share an entry."""
+
+from collections.abc import Iterator
+
+from prefixlint.cache.families import FAMILIES
+from prefixlint.finding import Finding
+from prefixlint.losses.cause import Cause, Change, Lost
+from prefixlint.losses.evidence import Comparison, Evidence
+from prefixlint.request import Kind, Request, fingerprint
+from prefixlint.rules.wording import (
+    finding_for,
+)
+
+RULE = "volatile-cache-key"
+_VOLATILE = frozenset({Kind.CLOCK, Kind.RANDOM})
+
+
+def volatile_cache_key(evidence: Evidence) -> Iterator[Finding]:
+    for comparison in evidence.comparisons:
+        for earlier, later, *_ in comparison.pairs:
+            old, new = earlier.settings.get("cache_key"), later.settings.get("cache_key")
+            if old is None or new is None or "cache_key" not in FAMILIES[later.family].invalidates:
+                continue
+            seen = {origin for part in old.parts for origin in part.origins}
+            for part in new.parts:
+                for origin in part.origins:
+                    if origin.kind in _VOLATILE and not origin.is_daily and origin not in seen:
+                        yield from _report(
+                            comparison,
+                            earlier,
+                            Cause(Change.SETTING, later, 0, Lost(), part=part, origin=origin),
+                            evidence,
+                        )
+
+
+def _report(comparison: Comparison, earlier: Request, cause: Cause, evidence: Evidence) -> Iterator[Finding]:
+    later = cause.request
+    key = fingerprint(earlier.settings["cache_key"].parts)
+    keys = [
+        fingerprint(each.settings["cache_key"].parts)
+        for each in comparison.trace.requests
+        if "cache_key" in each.settings
+    ]
+    if cause.origin and keys.count(key) == 1:
+        cause.lost = evidence.sizer.lost(later, evidence.sizer.stake(later, 0, -1), earlier)
+        message = f"`{cause.origin.label}` makes the cache key new each time, so the cache {{verb}} on every request"
+        help_ = "use one key for all the requests that share a prefix"
+        yield from finding_for(RULE, cause, evidence, message, help_, "different each time")
