@@ -15,7 +15,7 @@ lazy from prefixlint.cache.models import ModelSettingError, ModelTable
 lazy from prefixlint.cache.tokens import ExactCountError, TokenCounter
 lazy from prefixlint.project.project import Project
 
-__all__ = ["Options", "Result", "analyse_paths", "check", "model_table"]
+__all__ = ["Options", "Result", "analyse_paths", "check", "check_projects", "model_table", "open_project"]
 
 
 @dataclass
@@ -37,6 +37,11 @@ def check(paths: Iterable[Path], options: Options = Options(), *, overlays: Mapp
 
     `overlays` holds unsaved buffers by absolute path. Bad paths, rule names and settings raise `UserError`.
     """
+    return check_projects(((scope, open_project(scope, overlays)) for scope in find_scopes(paths, options)), options)
+
+
+def check_projects(projects: Iterable[tuple[Scope, Project]], options: Options = Options()) -> Result:
+    """For a caller that keeps its projects open between checks, and tells them of each edit."""
     result = Result()
     counted: set[str] = set()
     left_out: set[str] = set()
@@ -44,13 +49,13 @@ def check(paths: Iterable[Path], options: Options = Options(), *, overlays: Mapp
     fails: dict[Finding, bool] = {}
     suppressed: set[Finding] = set()
     elsewhere: set[Finding] = set()
-    for scope in find_scopes(paths, options):
+    for scope, project in projects:
         left_out |= scope.files.left_out
         result.skipped += scope.files.skipped
         if scope.is_empty:
             continue
         counted |= scope.files.counted
-        project, analysis = _analyse(scope, options, overlays)
+        analysis = _analyse(scope, project, options)
         suppressions = Suppressions(project.lines)
         for finding in filter(scope.wants, analysis.findings):
             if suppressions.covers(finding):
@@ -81,8 +86,7 @@ def analyse_paths(paths: Iterable[Path], options: Options = Options()) -> Analys
     scopes = find_scopes(list(paths) or [Path()], options)
     if len(scopes) > 1:
         raise UserError(f"the paths lie in different projects, `{scopes[0].root}` and `{scopes[1].root}`")
-    _, analysis = _analyse(scopes[0], options, frozendict())
-    return analysis
+    return _analyse(scopes[0], open_project(scopes[0]), options)
 
 
 def model_table(settings: Settings) -> ModelTable:
@@ -95,8 +99,8 @@ def model_table(settings: Settings) -> ModelTable:
         raise settings_error(settings.path, f"in `models`: {error}") from error
 
 
-def _analyse(scope: Scope, options: Options, overlays: Mapping[str, str]) -> tuple[Project, Analysis]:
-    project = Project(
+def open_project(scope: Scope, overlays: Mapping[str, str] = frozendict()) -> Project:
+    return Project(
         scope.root,
         [Path(path) for path in sorted(scope.files.counted)],
         scope.settings.knowledge,
@@ -104,8 +108,11 @@ def _analyse(scope: Scope, options: Options, overlays: Mapping[str, str]) -> tup
         boundary=scope.boundary,
         overlays=overlays,
     )
+
+
+def _analyse(scope: Scope, project: Project, options: Options) -> Analysis:
     try:
-        return project, analyse(project, model_table(scope.settings), TokenCounter(exact=options.exact))
+        return analyse(project, model_table(scope.settings), TokenCounter(exact=options.exact))
     except ExactCountError as error:
         raise UserError(str(error)) from error
 

@@ -31,7 +31,7 @@ class Project:
         self.knowledge = knowledge
         self.skipped: list[Skipped] = []
         self._boundary = os.path.realpath(boundary or root)
-        self._overlays = overlays
+        self._overlays = dict(overlays)
         self._sources: dict[str, Source | None] = {}
         self._texts: dict[str, str | None] = {}
         self._mentions: dict[bytes, list[str]] = {}
@@ -39,6 +39,21 @@ class Project:
         self.size = sum(map(len, self.contents.values()))
         for path in self.contents if self.size <= PARSE_ALL_BYTES else map(str, named):
             self.source(path)
+
+    def edit(self, path: str, text: str | None) -> None:
+        """Take a file's new text, or None to read it from disk again. The set of Python files stays as it is."""
+        if text is None:
+            self._overlays.pop(path, None)
+        else:
+            self._overlays[path] = text
+        self.skipped = [file for file in self.skipped if file.path != path]
+        self._texts.pop(path, None)
+        if path in self.contents:
+            self._sources.pop(path, None)
+            data = self.contents[path] = self._read(path) or b""
+            for word, paths in self._mentions.items():
+                if (word in data) != (path in paths):
+                    self._mentions[word] = sorted({*paths} ^ {path})
 
     @cached_property
     def imports(self) -> Imports:
