@@ -1,7 +1,7 @@
 """From a project to its findings: find the requests, run the roads to them, and ask each rule."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import prefixlint.apis
@@ -9,6 +9,8 @@ import prefixlint.libraries  # noqa: F401 (both enter their models in the evalua
 from prefixlint.cache.models import ModelTable
 from prefixlint.cache.tokens import TokenCounter
 from prefixlint.discover.callers import Callers
+from prefixlint.discover.links import Links
+from prefixlint.discover.prompts import find_prompts
 from prefixlint.discover.runs import Runner
 from prefixlint.discover.search import Search
 from prefixlint.discover.sites import find_sites
@@ -18,6 +20,8 @@ from prefixlint.request import Request, Section, Trace
 from prefixlint.rules.judge import judge
 from prefixlint.span import Span
 
+_MODEL_WORDS = (b"openai", b"anthropic", b"litellm", b"langchain", b"genai", b"claude", b"llm")
+"""In a project with none of these, `system=` and `tools=` mean something else."""
 RECURSION_LIMIT = 30_000
 """The evaluator recurses as deeply as the checked code nests, in each of the calls that it is inside."""
 
@@ -30,12 +34,14 @@ class Analysis:
     traces: list[Trace]
 
 
-def analyse(project: Project, table: ModelTable, counter: TokenCounter) -> Analysis:
+def analyse(project: Project, table: ModelTable, counter: TokenCounter, progress: Callable[[int, int], None] | None = None) -> Analysis:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     runner = Runner(project)
     search = Search(runner, Callers(project))
-    search.explore(find_sites(project))
+    search.explore(find_sites(project), progress)
     traces = search.traces
+    if search.nodes or any(map(project.mentioning, _MODEL_WORDS)):
+        traces = [*traces, *Links(runner, search.callers, search).traces(find_prompts(project))]
     return Analysis(judge(traces, table, counter), _summarise(search.requests, traces), runner.errors, traces)
 
 

@@ -30,10 +30,12 @@ class Start(NamedTuple):
     maker: Hop | None = None
     """A call that makes it."""
     subclass: tuple[Source, ast.ClassDef] | None = None
+    beyond: Road = ()
+    """The road to the request, when the first ends at a prompt that is only presumed to reach it."""
 
     @property
     def hops(self) -> Road:
-        return (self.maker, *self.road) if self.maker else self.road
+        return (self.maker, *self.road) if self.maker else (*self.road, *self.beyond)
 
 
 def drive(start: Start, run: Run, passes: int = budget.PASSES) -> None:
@@ -46,7 +48,7 @@ def drive(start: Start, run: Run, passes: int = budget.PASSES) -> None:
             _run_script(first, run)
         else:
             _repeat(entry_of(start, run), first, run, passes)
-        if not run.requests and passes > 1:
+        if not run.requests and (passes > 1 or run.is_probe):
             _call_leftover_closure(first, run)
 
 

@@ -68,7 +68,8 @@ def spots_on(source: Source, line: int) -> list[Spot]:
             if isinstance(child, ast.stmt) or not _touches(child, line) or child is getattr(node, "annotation", None):
                 continue
             if isinstance(child, ast.expr):
-                found.append(Spot(Hop(source, child, scopes, statement), (*parents, node)))
+                is_called = isinstance(node, ast.Call) and node.func is child
+                found.append(Spot(Hop(source, child, scopes, statement, is_called), (*parents, node)))
             visit(child, statement, (*scopes, child) if isinstance(child, ast.Lambda) else scopes, (*parents, node))
 
     def descend(block: list[ast.stmt], scopes: tuple[Scope, ...]) -> None:

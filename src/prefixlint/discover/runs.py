@@ -7,9 +7,10 @@ from pathlib import Path
 from prefixlint.discover.entries import Start, drive
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.choices import Choices
-from prefixlint.evaluate.run import Run
+from prefixlint.evaluate.run import ArrivedError, Run
 from prefixlint.finding import InternalError
 from prefixlint.project.project import Project
+from prefixlint.request import Request
 
 MOST_RUNS = 5
 VARIANT_STEPS = 12_000
@@ -35,12 +36,23 @@ class Runner:
             prepare(run)
         try:
             drive(start, run, passes)
-        except Exception as error:  # noqa: BLE001 (one request must not stop the others)
+        except ArrivedError:
+            pass
+        except Exception as error:  # One request must not stop the others.
             frame = traceback.extract_tb(error.__traceback__)[-1]
             message = f"{type(error).__name__}: {error} ({Path(frame.filename).name}:{frame.lineno})"
             self.errors.append(InternalError(start.road[-1].span, message))
         self.steps += run.total_steps
         return run
+
+    def scout(self, start: Start, choices: Choices, goal: Callable[[Request], bool]) -> Request | None:
+        """Go along a road only as far as its request, skipping what does not feed it."""
+
+        def prepare(run: Run) -> None:
+            run.is_probe, run.goal = True, goal
+
+        run = self.once(start, choices, passes=1, prepare=prepare)
+        return run.requests[-1] if run.requests and goal(run.requests[-1]) else None
 
     def variants(self, start: Start, first: Run) -> list[Run]:
         """The first run of a road, and more that take the branches it left."""

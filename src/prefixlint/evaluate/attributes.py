@@ -42,6 +42,9 @@ lazy from prefixlint.evaluate.unknowns import unknown_attribute
 def evaluate_attribute(node: ast.Attribute, frame: Frame) -> Value:
     owner, place = evaluate(node.value, frame), Place(frame, node)
     hop = frame.run.route.next_hops.get(node) if frame.target is not None else None
+    if hop is None and type(owner) is Unknown and frame.function and frame.function.name == node.attr:
+        # A wrapper that hands a call on under the same name, as a router or a tracer does.
+        hop = frame.run.route.methods.get(node.attr) if frame.target is None else None
     if hop is not None and hop.classes and hop.function and hop.function.name == node.attr:
         owner = _receiver_on_road(owner, hop, place)
     return get_attribute(owner, node.attr, place)

@@ -66,7 +66,11 @@ def _passes(test: ast.expr, item: Value, frame: Frame, result: Seq | Dict) -> bo
 
 
 def _is_search(verdict: Unknown) -> bool:
-    return verdict.claim is not None and verdict.claim.test in {"contains", "any"}
+    """A search of a text, as against a look into a short list such as a user's permissions."""
+    if verdict.claim is None or verdict.claim.test != "contains":
+        return False
+    subject = verdict.claim.subject
+    return type(subject) is not Unknown or subject.type == "str"
 
 
 def _is_fixed(item: Value) -> bool:

@@ -9,14 +9,15 @@ from typing import NamedTuple
 from prefixlint.evaluate.run import Frame, Place, Run
 from prefixlint.evaluate.symbols import key_of
 from prefixlint.evaluate.values import (
+    HISTORY,
     MISSING,
-    NO_CALLER,
     Claim,
     Dict,
     Seq,
     Text,
     Unknown,
     Value,
+    is_new_each_pass,
     known,
     number,
 )
@@ -125,8 +126,17 @@ def _choose(value: Value, claim: Claim | None, place: Place, wish: Wish) -> bool
         return place.run.choices.vary(place.node, key_of(value), usual=wish.outcome)
     if wish.strength is Strength.STEADY:
         return wish.outcome
-    usual = False if claim and claim.test == "none" else wish.outcome
-    return usual != bool(place.run.choices.pick(place.node, 2))
+    usual = wish.outcome
+    if claim and claim.test in {"none", "equals", "starts"}:
+        usual = claim.test != "none" and not _is_command(claim)
+    return usual != (not _is_kind_of_reply(claim) and bool(place.run.choices.pick(place.node, 2)))
+
+
+def _is_kind_of_reply(claim: Claim | None) -> bool:
+    """A test such as `block.type == "tool_use"`. The blocks of other kinds are of no interest."""
+    subject = claim and claim.subject
+    is_reply = type(subject) is Unknown and any(origin.kind is Kind.REPLY for origin in subject.origins)
+    return is_reply and type(subject) is Unknown and subject.name.endswith(".type")
 
 
 def _is_threshold(bound: Value) -> bool:
@@ -135,9 +145,11 @@ def _is_threshold(bound: Value) -> bool:
 
 
 def _is_fresh_text(value: Value) -> bool:
-    if type(value) is not Unknown:
+    """Whether a value comes from what a user wrote."""
+    if type(value) is not Unknown or value.reason == HISTORY:
         return False
-    return value.reason == NO_CALLER or any(origin.kind in {Kind.INPUT, Kind.ITEM} for origin in value.origins)
+    kinds = {origin.kind for origin in value.origins}
+    return Kind.REPLY not in kinds and (is_new_each_pass(value.key) or not kinds.isdisjoint({Kind.INPUT, Kind.ITEM}))
 
 
 def _learn(value: Value, claim: Claim | None, place: Place, *, outcome: bool) -> None:
@@ -152,14 +164,18 @@ def _learn(value: Value, claim: Claim | None, place: Place, *, outcome: bool) ->
         run.types[subject] = claim.other.items[0]
     elif claim.test == "equals" and known_truth(claim.other) is not None:
         run.equal[subject] = claim.other
-    if _is_command(value, claim):
+    if _is_command(claim):
         run.note(Happening.OCCASION, place.span)
 
 
-def _is_command(value: Value, claim: Claim) -> bool:
-    """Whether a user asked for this branch in so many words, as with `/compact` or `yes`."""
-    word = known(claim.other)
-    return word is not None and _is_fresh_text(value) and (claim.test == "equals" or bool(_COMMAND.match(word)))
+def _is_command(claim: Claim) -> bool:
+    """Whether a user asks for this branch in so many words, as with `/compact` or `yes`."""
+    word, subject = known(claim.other), claim.subject
+    if word is None or not _is_fresh_text(subject):
+        return False
+    assert isinstance(subject, Unknown)
+    is_field = "." in subject.name.partition(".lower")[0] and not any(o.kind is Kind.INPUT for o in subject.origins)
+    return bool(_COMMAND.match(word)) or (claim.test == "equals" and not is_field)
 
 
 def settled(value: Value, run: Run) -> Value:

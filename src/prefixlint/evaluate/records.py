@@ -6,6 +6,7 @@ from prefixlint.evaluate.annotations import annotated, class_of
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.copies import deep_copy
+from prefixlint.evaluate.iteration import is_history
 from prefixlint.evaluate.mappings import copied, dict_of
 from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.symbols import key_of, member_of
@@ -68,7 +69,7 @@ def _not_given(instance: Instance, name: str, call: Call) -> Value:
 def as_setting(unknown: Value, default: Value | Missing, cls: Class, name: str) -> Value:
     """A field that a user may set. Its default holds, but a switch can be turned on and a blank filled."""
     is_blank = default is MISSING or default is None or getattr(default, "known", None) == ""
-    is_empty = getattr(default, "items", None) in ([], {})
+    is_empty = getattr(default, "items", None) in ([], {}) and not (type(unknown) is Unknown and is_history(unknown))
     if type(unknown) is not Unknown or not (is_blank or is_empty or isinstance(default, bool)):
         return unknown if default is MISSING else default
     if isinstance(default, bool):

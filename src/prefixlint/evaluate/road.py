@@ -18,6 +18,8 @@ class Hop(NamedTuple):
     scopes: tuple[Scope, ...]
     """The definitions around it, outermost first."""
     statement: ast.stmt
+    is_called: bool = False
+    """It is called on the spot, and not handed on."""
 
     @property
     def span(self) -> Span:
@@ -47,6 +49,7 @@ class Route:
         self.targets: dict[ast.AST, Located] = {}
         """For each function on the road, the expression to reach."""
         self.next_hops: dict[ast.AST, Hop] = {}
+        self.methods = {hop.function.name: hop for hop in road[:0:-1] if hop.function and hop.classes}
         self.text = b""
         self.class_names = [cls.name.encode() for hop in road for cls in hop.classes[-1:]]
         for hop, following in zip(road, (*road[1:], None), strict=False):

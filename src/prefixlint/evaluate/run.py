@@ -44,6 +44,8 @@ class Run:
         self.serial = 0
         self.entry_pass = 0
         self.is_served = False
+        self.is_probe = False
+        """Only the value at the end of the road is wanted, so calls that do not feed it are skipped."""
         self.guesses = 0
         """How many tests were not known."""
         self.samplings = 0
@@ -73,6 +75,8 @@ class Run:
 
         self.watched: dict[ast.AST, Callable[[Value, Place], None]] = {}
         """Expressions on the road whose value someone is waiting for."""
+        self.goal: Callable[[Request], bool] | None = None
+        """The run stops at the first request that meets it."""
         self.requests: list[Request] = []
         self.events: list[Event] = []
         self.time = 0.0
@@ -126,6 +130,8 @@ class Run:
         request.entry_pass = self.entry_pass
         request.events, self.events = tuple(self.events), []
         self.requests.append(request)
+        if self.goal and self.goal(request):
+            raise ArrivedError
 
 
 @dataclass(slots=True, eq=False)
@@ -154,6 +160,10 @@ class Frame:
     is_comprehension: bool = False
     handlers: int = 0
     """How many `try` blocks of this frame are open."""
+
+
+class ArrivedError(Exception):
+    """A run has met its goal."""
 
 
 class RaisedError(Exception):

@@ -37,7 +37,8 @@ def execute(block: Sequence[ast.stmt], frame: Frame) -> Exit | None:
         if run.steps > run.limit:
             raise budget.OutOfStepsError
         if frame.target is not None:
-            frame.allowance = budget.NEEDED_STEPS if statement in frame.needed else budget.ASIDE_STEPS
+            aside = 1 if run.is_probe else budget.ASIDE_STEPS
+            frame.allowance = budget.NEEDED_STEPS if statement in frame.needed else aside
         executor = _EXECUTORS.get(type(statement))
         if executor and (left := executor(statement, frame)):
             return left

@@ -107,7 +107,7 @@ def _is_cache_switch(source: Source, test: ast.expr) -> bool:
 
 
 def _is_absence(test: ast.expr) -> bool:
-    return isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not)
+    return isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not) and not isinstance(test.operand, ast.Call)
 
 
 def _is_empty(node: ast.expr | None) -> bool:

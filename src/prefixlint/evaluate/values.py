@@ -47,6 +47,10 @@ def make_key(*identity: Hashable, epoch: int = 0) -> int:
     return (hash(identity) & _SHAPE_MASK) << EPOCH_BITS | epoch
 
 
+def is_new_each_pass(key: int) -> bool:
+    return bool(key & _EPOCH_MASK)
+
+
 def derive_key(operation: Hashable, keys: Iterable[int]) -> int:
     shapes, epoch = [], 0
     for key in keys:

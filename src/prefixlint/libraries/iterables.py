@@ -147,8 +147,7 @@ def _quantifier(*, stops_on: bool) -> Callable[[Call], Value]:
         undecided = [item for item in items if known_truth(item) is None]
         if any(known_truth(item) is stops_on for item in items):
             return stops_on
-        is_search = any(type(item) is Unknown and item.claim and item.claim.test == "contains" for item in undecided)
-        test = "contains" if is_search else "other"
+        test = "contains" if stops_on else "other"
         return claim(test, Seq(undecided), stops_on, call.place) if undecided else not stops_on
 
     return answer

@@ -45,7 +45,10 @@ def _explained(cause: Cause, old: Sequence[Block], new: Sequence[Block], earlier
     was, now = old[0], new[0]
     later = cause.request
     is_telling = any(part.text is None for part in now.parts) or len(old) > 1 and now.role == was.role
-    if is_telling and now.fingerprint in (block.fingerprint for block in old[1:]) and _is_gone(was, later):
+    is_shifted = is_telling and now.fingerprint in (block.fingerprint for block in old[1:])
+    if was.is_opaque and not any(event.what is Happening.CUT for event in later.events):
+        return _edited(cause, was, now) if not is_shifted and _is_edit(was.parts, now.parts) else None
+    if is_shifted and _is_gone(was, later):
         cause.span, cause.detail = _cut_before(later), "window"
         return cause
     still_sent = {origin for _, part in parts_of(later.blocks) for origin in part.origins}

@@ -187,7 +187,9 @@ def _is_asked_for(part: Part) -> bool:
 
 def _follows_history(sighting: Sighting) -> bool:
     """After a history that cannot be seen, there is no telling whether a message is stored as it was sent."""
-    return any(block.is_opaque for block in sighting.request.blocks[: sighting.index + 1])
+    blocks = sighting.request.blocks
+    is_followed = sighting.origin.kind is Kind.ORDER and sighting.block.message < blocks[-1].message
+    return sighting.block.is_opaque or (not is_followed and any(block.is_opaque for block in blocks[: sighting.index]))
 
 
 def _is_per_message(sighting: Sighting) -> bool:
