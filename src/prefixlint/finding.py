@@ -6,6 +6,10 @@ from typing import NamedTuple
 
 from prefixlint.span import Span, Trail
 
+# Notes of a trail that the fixes look for.
+SET_IS_MADE = "a set is made"
+EARLIER_SHORT_TTL = "5m, and earlier in the prefix"
+
 
 class Severity(StrEnum):
     ERROR = "error"
