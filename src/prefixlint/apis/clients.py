@@ -1,5 +1,7 @@
 """What can be told of the client object that a method is called on."""
 
+from prefixlint.apis.hosts import Host, host_at
+from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.values import MISSING, Missing, Unknown, Value
 
 
@@ -20,3 +22,19 @@ def client_option(method: Unknown, *names: str) -> Value | Missing:
 def spelled(value: Value | Missing) -> str:
     """The known parts of a string, such as a URL."""
     return "".join(part.text or "" for part in getattr(value, "parts", ()))
+
+
+def host_of(url: Value | Missing) -> Host:
+    return Host.MAKER if url is MISSING or url is None else host_at(spelled(url))
+
+
+def leave_in_flight(call: Call, sent_before: int) -> None:
+    """The call made a coroutine, so its first request starts together with others until it is awaited."""
+    run = call.run
+    if len(run.requests) > sent_before:
+        run.in_flight.append((len(run.active), run.requests[sent_before]))
+
+
+def is_mentioned(word: bytes, call: Call) -> bool:
+    """Whether the file of a call names a library, which is the only clue to a client that is passed in."""
+    return call.place.frame.source.path in call.run.project.mentioning(word)

@@ -11,8 +11,11 @@ class Entrance(NamedTuple):
     """Ends at the end of the name that is called. A false match only costs time."""
 
 
+DECLARED: list[Entrance] = []
 ENTRANCES: list[Entrance] = []
+"""Those that are declared, and those that `load` found for the project in hand."""
 
 
 def entrance(word: bytes, pattern: bytes) -> None:
-    ENTRANCES.append(Entrance(word, re.compile(pattern + rb"\b")))
+    DECLARED.append(Entrance(word, re.compile(pattern + rb"\b")))
+    ENTRANCES.append(DECLARED[-1])

@@ -2,52 +2,76 @@
 
 from dataclasses import replace
 
-from prefixlint.apis.anthropic import add_settings
+from prefixlint.apis.clients import host_of, is_mentioned, leave_in_flight
 from prefixlint.apis.entrances import entrance
+from prefixlint.apis.hosts import Host
 from prefixlint.apis.markers import KEY, read_marker
 from prefixlint.apis.openai import ChatDraft
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.iteration import items_of
-from prefixlint.evaluate.mappings import copied, entry
+from prefixlint.evaluate.mappings import copied, entry, update
 from prefixlint.evaluate.names import external
 from prefixlint.evaluate.registry import matcher, sender
 from prefixlint.evaluate.values import MISSING, Dict, Missing, Seq, Unknown, Value, known
-from prefixlint.request import BadMarker, Block, Family, Marker, Section
+from prefixlint.request import BadMarker, Family, Marker, Section
 from prefixlint.span import Span
 
 API = "litellm"
 POINTS = "cache_control_injection_points"
 _MOST_INJECTED = 4
+_ROUTES = {"openrouter": Host.OPENROUTER, "deepseek": Host.DEEPSEEK, "litellm_proxy": Host.UNSEEN}
+_CALLS = rb"\b(?:a?completion|a?responses|batch_completion)(?=\s*[(,)])"
 
-entrance(b"litellm", rb"\b(?:a?completion|a?responses)(?=\s*[(,)])")
+entrance(b"litellm", _CALLS)
+entrance(b"router.acompletion", _CALLS)
+entrance(b"router.completion", _CALLS)
 
 
 class LiteLLMDraft(ChatDraft):
     def __init__(self, call: Call, arguments: Dict) -> None:
-        super().__init__(call, API, arguments)
+        route = (known(entry(arguments, "model")) or "").partition("/")[0]
+        url = arguments.items.get("api_base") or arguments.items.get("base_url")
+        host = _ROUTES.get(route) or (Host.MAKER if route == "anthropic" else host_of(url))
+        super().__init__(call, API, arguments, Host.MAKER if host is Host.CLAUDE_AS_OPENAI else host)
         self.ends: list[tuple[str, Section, int]] = []
         """The role and last block of each message."""
 
+    def read_marker(self, holder: Value) -> Marker | None:
+        """What is stripped for a provider that caches by itself is no loss."""
+        is_stripped = self.request.family is Family.AUTOMATIC and self.host in {Host.MAKER, Host.DEEPSEEK}
+        return None if is_stripped and not self.request.is_model_assumed else super().read_marker(holder)
+
     def mark_message(self, marker: Marker, content: Value, section: Section) -> None:
-        if type(content) is Seq and self.request.family is Family.CLAUDE:
+        if type(content) is Seq and self.request.family is Family.CLAUDE and self.ends[-1][0] in {"system", "user"}:
             problem = f"LiteLLM drops a `{KEY}` that stands beside list content"
             self.reject(BadMarker(marker.span, problem, "put it on the last block of `content`", refused=False))
         else:
             self.mark(section, marker)
 
     def _add_message(self, message: Value, role: str, section: Section, span: Span) -> None:
+        self.ends.append((role, section, -1))
         super()._add_message(message, role, section, span)
-        self.ends.append((role, section, len(self.sections[section]) - 1))
+        self.ends[-1] = role, section, len(self.sections[section]) - 1
 
-    def inject(self, points: Value) -> None:
+    def add_markers(self) -> None:
+        if self.takes_cache_control:
+            self._inject(self.arguments.items.get(POINTS))
+            is_marked = any(block.marker for block in self.blocks)
+            is_global = entry(external(API, self.call.run), "enable_anthropic_prompt_caching") is True
+            if entry(self.arguments, "enable_prompt_caching") is True or is_global:
+                for section in () if is_marked else (Section.SYSTEM, Section.MESSAGES):
+                    self.mark(section, Marker(self.span_of("enable_prompt_caching"), automatic=True))
+        super().add_markers()
+
+    def _inject(self, points: Value) -> None:
         """Each point marks every message that it matches, oldest first, until there are four markers."""
         span = self.span_of(POINTS)
         for point in items_of(points, self.place).items if type(points) is Seq else ():
             control = entry(point, "control")
             marker = Marker(span) if control is MISSING else self.checked(read_marker(control, span))
             for section, index in self._places(point) if marker else ():
-                blocks: list[Block] = self.sections[section]
-                count = sum(bool(block.marker) for each in self.sections.values() for block in each)
+                blocks = self.sections[section]
+                count = sum(bool(block.marker) for block in self.blocks)
                 if index >= 0 and count < _MOST_INJECTED and not blocks[index].marker:
                     blocks[index] = replace(blocks[index], marker=marker)
 
@@ -64,36 +88,66 @@ class LiteLLMDraft(ChatDraft):
         return [end[1:] for end in self.ends if end[0] == known(entry(point, "role"))]
 
 
-def _send(call: Call, *, is_responses: bool = False) -> Value:
+def _arguments(call: Call, names: tuple[str, str] = ("model", "messages")) -> Dict:
     arguments = copied(call.keywords, call.place)
-    arguments.items.update(zip(("model", "messages"), call.args, strict=False))
+    arguments.items.update(zip(names, call.args, strict=False))
+    return arguments
+
+
+def _routed(arguments: Dict, router: Call) -> Dict:
+    """A router's model is the name of a deployment, which has arguments of its own."""
+    wanted, listed = known(entry(arguments, "model")), router.get(0, "model_list")
+    deployments = listed.items if type(listed) is Seq else []
+    chosen = next((each for each in deployments if wanted and known(entry(each, "model_name")) == wanted), None)
+    own = entry(chosen, "litellm_params")
+    routed = copied(router.get(None, "default_litellm_params"), router.place)
+    update(routed, None if own is MISSING else own, router.place)
+    update(routed, arguments, router.place)
+    model = entry(own, "model")
+    routed.items["model"] = router.place.unknown(name="deployment") if model is MISSING else model
+    return routed
+
+
+def _send(call: Call, arguments: Dict, *, is_responses: bool = False) -> Value:
     draft = LiteLLMDraft(call, arguments)
     draft.add_responses() if is_responses else draft.add_chat()
-    draft.inject(arguments.items.get(POINTS))
-    switches = (
-        entry(arguments, "enable_prompt_caching"),
-        entry(external(API, call.run), "enable_anthropic_prompt_caching"),
-    )
-    is_marked = any(block.marker for blocks in draft.sections.values() for block in blocks)
-    if True in switches and not is_marked and draft.request.family in {Family.CLAUDE, Family.UNKNOWN}:
-        for section in (Section.SYSTEM, Section.MESSAGES):
-            draft.mark(section, Marker(call.span, automatic=True))
-    if draft.request.family in {Family.CLAUDE, Family.UNKNOWN}:
-        draft.mark_automatically(entry(arguments, KEY), draft.span_of(KEY))
-        add_settings(draft)
     return draft.send()
 
 
-sender(API)(_send)
+@sender(API)
+def _send_as_told(call: Call) -> Value:
+    return _send(call, _arguments(call))
 
 
 @matcher("completion", "acompletion", "responses", "aresponses")
 def _call(callee: Unknown, call: Call) -> Value | Missing:
     """Applications often reach it through a lazy proxy or a router of their own."""
-    given = call.keywords
-    is_likely = b"litellm" in call.place.frame.source.data and (
-        given.rest or {"messages", "input"} & given.items.keys()
-    )
-    if not callee.name.startswith("litellm.") and not is_likely:
+    given, name = call.keywords, callee.name.rpartition(".")[2]
+    has_prompt = given.rest or {"messages", "input"} & given.items.keys()
+    if not callee.name.startswith("litellm.") and not (has_prompt and is_mentioned(b"litellm", call)):
         return MISSING
-    return _send(call, is_responses=callee.name.endswith("responses"))
+    is_responses = name.endswith("responses")
+    arguments = _arguments(call, ("input", "model")) if is_responses else _arguments(call)
+    if "Router()" in callee.name and callee.parent and callee.parent.made_by:
+        arguments = _routed(arguments, callee.parent.made_by)
+    sent_before = len(call.run.requests)
+    reply = _send(call, arguments, is_responses=is_responses)
+    if name.startswith("a"):
+        leave_in_flight(call, sent_before)
+    return reply
+
+
+@matcher("batch_completion")
+def _batch(callee: Unknown, call: Call) -> Value | Missing:
+    """Its conversations are sent from threads, all at once."""
+    if not callee.name.startswith("litellm."):
+        return MISSING
+    arguments, sent_before = _arguments(call), len(call.run.requests)
+    replies = []
+    for messages in call.items(1, "messages"):
+        arguments.items["messages"] = messages
+        replies.append(_send(call, arguments))
+    wave = call.run.fresh()
+    for request in call.run.requests[sent_before:]:
+        request.wave = wave
+    return Seq(replies)

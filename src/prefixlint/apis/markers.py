@@ -32,7 +32,7 @@ def read_marker(control: Value | Missing, span: Span) -> Marker | BadMarker | No
 
 def misspelt_key(keys: Iterable[Hashable]) -> str | None:
     for key in keys:
-        if isinstance(key, str) and key != KEY and key[:1] in "cC" and abs(len(key) - len(KEY)) <= 2:  # noqa: PLR2004
+        if isinstance(key, str) and key != KEY and key[:1] in "cC" and abs(len(key) - len(KEY)) <= 2:
             if SequenceMatcher(None, key.lower(), KEY).ratio() >= _NEAR:
                 return key
     return None

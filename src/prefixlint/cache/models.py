@@ -106,8 +106,8 @@ def _family_by_name(name: str) -> Family:
     return Family.UNKNOWN
 
 
-def _puts_instructions_last(name: str) -> bool:
-    return (gpt_version(name) or (0, 0)) >= (6, 2)
+def puts_instructions_last(model_id: str) -> bool:
+    return (gpt_version(parse_id(model_id).name) or (0, 0)) >= (6, 2)
 
 
 def _listed(model_id: str, platform: str = "") -> Model | None:
@@ -161,7 +161,7 @@ def _from_row(row: Mapping[str, str]) -> Model:
         is_disputed=has_only_floor or row["evidence"] in ("reported", "conflicting"),
         binds_thinking="binds-thinking" in traits,
         family=family,
-        instructions_last=_puts_instructions_last(name),
+        instructions_last=puts_instructions_last(name),
         can_cache="no-cache" not in traits,
         tool_prompt=int(
             row["tool_prompt"] or (LARGEST_TOOL_PROMPT if family is Family.CLAUDE else SMALLEST_TOOL_PROMPT)
@@ -196,7 +196,7 @@ def _blank(model_id: str) -> Model:
         is_disputed=False,
         binds_thinking=False,
         family=family,
-        instructions_last=_puts_instructions_last(name),
+        instructions_last=puts_instructions_last(name),
         name=name,
     )
 
