@@ -36,6 +36,7 @@ class Analysis:
 
 def analyse(project: Project, table: ModelTable, counter: TokenCounter, progress: Callable[[int, int], None] | None = None) -> Analysis:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
+    prefixlint.apis.load(project)
     runner = Runner(project)
     search = Search(runner, Callers(project))
     search.explore(find_sites(project), progress)

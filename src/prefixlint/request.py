@@ -14,6 +14,8 @@ from prefixlint.span import Span, Trail
 
 MINUTE = 60
 DAY = 86_400
+NO_CALLER = "no caller"
+"""The reason for an unknown that an entry is handed."""
 
 
 class Kind(StrEnum):

@@ -53,7 +53,10 @@ def drive(start: Start, run: Run, passes: int = budget.PASSES) -> None:
 
 
 def _place(hop: Hop, run: Run) -> Place:
-    return Place(globals_of(hop.source, run).frame, hop.function or hop.node)
+    """Stands for a caller that is not seen, so it must not seem to hold any call."""
+    line = (hop.function or hop.node).lineno
+    spot = hop.source.memos.setdefault("entries", {}).setdefault(line, ast.Pass(lineno=line, col_offset=0))
+    return Place(globals_of(hop.source, run).frame, spot)
 
 
 def entry_of(start: Start, run: Run, receiver: Value = None) -> Value:

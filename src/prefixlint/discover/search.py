@@ -68,9 +68,7 @@ class Search:
 
     def _scout(self, start: Start, below: Node | None = None, *, force: bool = False) -> Node | None:
         def is_goal(request: Request) -> bool:
-            if below is None:
-                return _holds(request.span, start.road[0].span) or not start.road[0].is_called
-            return request.span == below.request.span and (len(start.road) == 1 or _passes(request, start.road[:1]))
+            return _passes(request, start.road[:1]) and (below is None or request.span == below.request.span)
 
         force = force or bool(below and below.is_forced)
         choices = Choices(force=force)
@@ -184,4 +182,5 @@ def _holds(outer: Span, inner: Span) -> bool:
 
 def _passes(request: Request, hops: tuple[Hop, ...]) -> bool:
     """Whether a request was sent from inside each of these calls."""
-    return all(any(_holds(step.span, hop.span) for step in request.callers) or not hop.is_called for hop in hops)
+    calls = [request.span, *(step.span for step in request.callers)]
+    return all(not hop.is_called or any(_holds(call, hop.span) for call in calls) for hop in hops)

@@ -26,6 +26,7 @@ lazy from prefixlint.evaluate.expressions import evaluate
 
 SMALL_COUNT = 4
 """A size above this is a threshold that is seldom passed, not a check for a few items."""
+_CONTENT = re.compile(r"(?:content|text|parts|blocks|role|\(\))$")
 _COMMAND = re.compile(r"[/!:\\]\w")
 
 
@@ -124,12 +125,26 @@ def _choose(value: Value, claim: Claim | None, place: Place, wish: Wish) -> bool
         return bool(known_truth(value.default))
     if claim and claim.test == "contains" and _is_fresh_text(value):
         return place.run.choices.vary(place.node, key_of(value), usual=wish.outcome)
+    if type(value) is Unknown and value.reason == HISTORY:
+        return _of_plain_message(value, claim, wish)
     if wish.strength is Strength.STEADY:
         return wish.outcome
     usual = wish.outcome
     if claim and claim.test in {"none", "equals", "starts"}:
         usual = claim.test != "none" and not _is_command(claim)
     return usual != (not _is_kind_of_reply(claim) and bool(place.run.choices.pick(place.node, 2)))
+
+
+def _of_plain_message(value: Unknown, claim: Claim | None, wish: Wish) -> bool:
+    """The messages of a history that cannot be seen are taken to be plain text, on every run."""
+    subject = claim.subject if claim else value
+    name = subject.name if type(subject) is Unknown else ""
+    is_extra = type(subject) is Unknown and bool(subject.parent and subject.parent.roles) and not _CONTENT.search(name)
+    if claim is None or claim.test == "none":
+        return is_extra if claim else not is_extra
+    if claim.test == "type" and type(claim.other) is Seq and name.endswith(("content", "text")):
+        return any(getattr(option, "name", "") == "str" for option in claim.other.items)
+    return wish.outcome
 
 
 def _is_kind_of_reply(claim: Claim | None) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING, Final, NamedTuple
 
+from prefixlint.request import NO_CALLER as NO_CALLER
 from prefixlint.request import Origin, Part
 from prefixlint.span import Span, Step
 
@@ -30,7 +31,6 @@ class Missing(Enum):
 
 MISSING: Final = Missing.MISSING
 
-NO_CALLER = "no caller"
 UNMODELLED = "unmodelled call"
 UNRESOLVED = "unresolved name"
 OVER_BUDGET = "work limit"

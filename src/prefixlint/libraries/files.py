@@ -275,7 +275,12 @@ def _read_resource(call: Call) -> Value:
 
 
 def _on_unknown(name: str) -> Method:
-    return lambda path, call: getattr(joined([path], call.place), "method_" + name)(call)
+    def apply(path: Unknown, call: Call) -> Value:
+        if name == "read_text" and call.args and known(call.args[0]) is None:
+            return call.derived(path, kind="str")
+        return getattr(joined([path], call.place), "method_" + name)(call)  # type: ignore[no-any-return]
+
+    return apply
 
 
 METHODS.update({("unknown", name): _on_unknown(name) for name in ("glob", "rglob", "iterdir", "read_text")})

@@ -1,13 +1,18 @@
 """How much shared text a change takes with it."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from prefixlint.cache.families import FAMILIES
 from prefixlint.cache.models import OPENAI_FLOOR, Model, ModelTable
 from prefixlint.cache.tokens import TokenCounter
 from prefixlint.losses.cause import Lost
-from prefixlint.request import Block, Kind, Part, Request, Section
+from prefixlint.request import NO_CALLER, Block, Kind, Part, Request, Section
 
+SCRAP = 100
+"""Tokens."""
+_LONG_TEXT = re.compile(r"prompt|instruction|rules|guide|polic|document|context|content|text|manual", re.IGNORECASE)
 _NOT_SHARED = frozenset({Kind.INPUT, Kind.REPLY, Kind.CLOCK, Kind.RANDOM, Kind.PROCESS})
 
 
@@ -50,20 +55,30 @@ class Sizer:
         if any(block.is_opaque or block.role == "assistant" for block in request.blocks):
             return True
         parts = list(parts_of(request.blocks))
-        is_open = any(block.section is not Section.MESSAGES and is_shared_unknown(part) for block, part in parts)
+        is_open = any(True for _ in long_unknowns(each for each in parts if each[0].section is not Section.MESSAGES))
         minimum = (model and model.minimum) or OPENAI_FLOOR
         return is_open or self.tokens((part for _, part in parts), request) >= minimum
 
     def lost(self, request: Request, stake: Sequence[tuple[Block, Part]], other: Request | None) -> Lost:
         """Of the parts at stake, those that the other request sends too, or that any other would."""
         known = [part for _, part in stake if part.is_fixed]
-        unknown = [part for block, part in stake if block.section is not Section.MESSAGES and is_shared_unknown(part)]
+        unknown = list(long_unknowns((block, part) for block, part in stake if block.section is not Section.MESSAGES))
         if other is not None:
             theirs = [part for _, part in parts_of(other.blocks)]
             known = list(_common(known, theirs))
             keys = {part.key for part in theirs}
-            unknown = [part for part in unknown if part.key in keys or part.reason == "no caller"]
+            # An entry's parameter is a new symbol on each pass, but a system prompt that is handed in is shared.
+            unknown = [part for part in unknown if part.key in keys or (part.reason == NO_CALLER and not part.origins)]
         return Lost(self.tokens(known, request), has_unknown=bool(unknown))
+
+    def without_scraps(self, request: Request, stake: Sequence[tuple[Block, Part]]) -> list[tuple[Block, Part]]:
+        """Leave out the bits of a template between a message's values, which no marker could have saved."""
+        kept: list[tuple[Block, Part]] = []
+        for is_template, group in groupby(stake, lambda each: each[1].is_fixed and each[0].section is Section.MESSAGES):
+            run = list(group)
+            if not is_template or self.tokens((part for _, part in run), request) >= SCRAP:
+                kept += run
+        return kept
 
 
 def cached_end(request: Request) -> int:
@@ -77,8 +92,16 @@ def parts_of(blocks: Iterable[Block]) -> Iterator[tuple[Block, Part]]:
     return ((block, part) for block in blocks for part in block.parts)
 
 
-def is_shared_unknown(part: Part) -> bool:
-    return part.text is None and not any(origin.kind in _NOT_SHARED for origin in part.origins)
+def long_unknowns(parts: Iterable[tuple[Block, Part]]) -> Iterator[Part]:
+    """The shared unknown parts that may be long. One in the middle of a line is a name or a path."""
+    before: tuple[Block, Part] | None = None
+    for block, part in parts:
+        if part.text is None and not any(origin.kind in _NOT_SHARED for origin in part.origins):
+            lead = before[1].text if before and before[0] is block else None
+            is_inline = bool(lead) and not (lead or "").rstrip(" ").endswith(("\n", ">"))
+            if not is_inline or block.section is Section.TOOLS or _LONG_TEXT.search(part.name):
+                yield part
+        before = (block, part) if part.text != "" else before
 
 
 def _common(ours: Sequence[Part], theirs: Sequence[Part]) -> Iterator[Part]:

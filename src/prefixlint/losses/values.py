@@ -8,13 +8,15 @@ from typing import NamedTuple
 from prefixlint.cache.families import FAMILIES
 from prefixlint.losses.cause import WORTH_A_WARNING, Cause, Change, Lost
 from prefixlint.losses.pairs import Pair, prompt_of
-from prefixlint.losses.sizes import Sizer, cached_end, is_shared_unknown, parts_of
+from prefixlint.losses.sizes import Sizer, cached_end, long_unknowns, parts_of
 from prefixlint.request import MINUTE, Block, Kind, Lifetime, Origin, Part, Request, Section, Trace
 
 _PRIORITY = (Kind.CLOCK, Kind.RANDOM, Kind.PROCESS, Kind.ORDER, Kind.STATE, Kind.REPLY, Kind.INPUT, Kind.ITEM)
 _ASKED = frozenset({Kind.INPUT, Kind.ITEM, Kind.REPLY})
+_A_PROMPT = re.compile(r"(?:system|prompt|instructions|tools)(?:\(\))?$")
+"""A prompt that a client or an item brings along is a prompt of its own, and may well be sent again."""
 _PER_MESSAGE = re.compile(
-    r"(?:(?:request|trace|message|correlation|run|event)_?id|question|query|retrieved|(?:^|[._])input|timestamp)",
+    r"(?:(?:request|trace|message|correlation|run|event)_?id|question|query|retrieved|^input$|user_(?:input|message)|timestamp)",
     re.IGNORECASE,
 )
 
@@ -85,6 +87,8 @@ class Lifetimes:
             return Lifetime.DAY
         if first.origin.guessed and self.trace.has_callers and kind is not Kind.ORDER:
             return Lifetime.UNKNOWN
+        if kind in _ASKED and _A_PROMPT.search(first.part.name) and first.block.section is not Section.MESSAGES:
+            return Lifetime.UNKNOWN
         pairs = [pair for pair in self.pairs if value.is_replaced(pair)]
         if not pairs:
             if kind is Kind.ITEM or (kind is Kind.REPLY and first.block.section is Section.MESSAGES):
@@ -134,14 +138,19 @@ class Lifetimes:
         pair = next((pair for pair in self.pairs if value.is_replaced(pair) and pair.later is request), None)
         pair = pair or next((pair for pair in self.pairs if value.is_replaced(pair) and pair.earlier is request), None)
         other = pair and (pair.earlier if pair.later is request else pair.later)
-        if id(request) in self._later_turns and lifetime is not Lifetime.REQUEST:
+        is_history = id(request) in self._later_turns or (in_messages and origin.kind is Kind.REPLY)
+        if is_history and lifetime is not Lifetime.REQUEST:
             return None
-        lost = sizer.lost(request, stake, other)
+        lost = sizer.lost(request, sizer.without_scraps(request, stake) if origin.kind in _ASKED else stake, other)
         is_in_conversation = bool(pair and pair.is_conversation and pair.later is request)
         if lifetime is Lifetime.REQUEST:
             history = [block for block, _ in stake if block.section is Section.MESSAGES]
             lost = lost._replace(has_history=any(block.is_opaque or is_in_conversation for block in history))
-        if origin.kind is Kind.ORDER and any(is_shared_unknown(part) for _, part in stake if in_messages):
+        if (
+            origin.kind is Kind.ORDER
+            and any(part.text is None for _, part in stake)
+            and (in_messages or any(long_unknowns(stake)))
+        ):
             lost = lost._replace(has_unknown=True)
         cause = Cause(Change.VALUE, request, index, lost, lifetime, sighting.part, origin)
         cause.is_in_conversation = is_in_conversation
