@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from prefixlint.errors import UserError
-from prefixlint.finding import Finding, Report, Severity
+from prefixlint.finding import Finding, Notice, Report, Severity
+from prefixlint.identity import Identity, identify
 from prefixlint.project.settings import Settings, settings_error
 from prefixlint.ranking import by_loss, by_position
 from prefixlint.scope import Options, Scope, find_scopes
@@ -27,6 +28,9 @@ class Result(Report):
     suppressed: int = 0
     elsewhere: int = 0
     """Findings that touch none of the named paths."""
+    notices: list[Notice] = field(default_factory=list)
+    identities: dict[Finding, Identity] = field(default_factory=dict, repr=False)
+    """Of every finding, shown or not."""
     sources: dict[str, Sequence[str]] = field(default_factory=dict)
     """The lines of each file that the report points into."""
     analyses: list[Analysis] = field(default_factory=list, repr=False)
@@ -64,6 +68,7 @@ def check_projects(projects: Iterable[tuple[Scope, Project]], options: Options =
                 fails[finding] = finding.severity is not Severity.INFO and (finding.is_certain or scope.is_pedantic)
             else:
                 elsewhere.add(finding)
+        result.identities |= {finding: identify(finding, project) for finding in analysis.findings}
         result.sources |= {path: project.lines(path) for path in _paths_in(analysis)}
         result.requests += analysis.sites
         result.errors += analysis.errors

@@ -74,6 +74,15 @@ class InternalError(NamedTuple):
     message: str
 
 
+class Notice(NamedTuple):
+    """Worth knowing, though no fault of the code."""
+
+    span: Span
+    """Its line is 0 if it is about a whole file."""
+    kind: str
+    message: str
+
+
 @dataclass
 class Report:
     findings: list[Finding] = field(default_factory=list)

@@ -10,10 +10,9 @@ import click
 
 from prefixlint.cli.group import FAILED_TO_RUN, version_option
 from prefixlint.errors import UserError
+from prefixlint.report.formats import FORMATS, render
 lazy from prefixlint.check import Options, Result
 lazy from prefixlint.check import check as run_check
-lazy from prefixlint.report.json import render_json
-lazy from prefixlint.report.text import render_concise, render_full
 
 type Command = Callable[..., None]
 
@@ -42,7 +41,7 @@ def _list_option(name: str, metavar: str, text: str, *, replaces: bool = False) 
 @click.option("--exact", is_flag=True, help="Count tokens with the provider's counter. Uses the network.")
 @click.option("--sort", type=click.Choice(["position", "loss"]), default="position", help="The order of findings.")
 @click.option("--calls-per-day", type=click.IntRange(1, 10**12), metavar="N", help="Put a price on each loss.")
-@click.option("--output-format", type=click.Choice(["full", "concise", "json"]), default="full", help="Default: full.")
+@click.option("--output-format", type=click.Choice(FORMATS), default="full", help="Default: full.")
 @click.option("-o", "--output-file", type=click.Path(dir_okay=False, path_type=Path), help="Write the report here.")
 @click.option("--color", type=click.Choice(["auto", "always", "never"]), default="auto", help="Default: auto.")
 @click.option("-q", "--quiet", is_flag=True, help="Print the findings and nothing else.")
@@ -64,13 +63,7 @@ def check(
     Reads the whole project, and reports each finding that passes through one of PATHS (default: the working directory).
     """
     result = run_check(paths or [Path()], Options(**options))
-    match output_format:
-        case "json":
-            text = render_json(result, calls_per_day=calls_per_day)
-        case "concise":
-            text = render_concise(result, quiet=quiet)
-        case _:
-            text = render_full(result, calls_per_day=calls_per_day, quiet=quiet)
+    text = render(result, output_format, calls_per_day=calls_per_day, quiet=quiet)
     if output_file:
         _write(output_file, text if color == "always" else click.unstyle(text))
     else:

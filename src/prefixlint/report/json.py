@@ -5,7 +5,7 @@ import json
 from prefixlint.check import Result
 from prefixlint.finding import Finding, Loss, RequestSite
 from prefixlint.ranking import dollars_per_miss
-from prefixlint.report.places import Sources, end_column, shown_path, start_column
+from prefixlint.report.places import Sources, cell_and_line, end_column, shown_path, start_column
 from prefixlint.span import Span
 
 VERSION = 1
@@ -18,9 +18,10 @@ def render_json(result: Result, *, calls_per_day: int | None = None) -> str:
     document = {
         "version": VERSION,
         "findings": [_finding(finding, sources, calls_per_day) for finding in result.findings],
-        "requests": [_request(site) for site in result.requests],
+        "requests": [_request(site, sources) for site in result.requests],
         "skipped": [{"path": shown_path(file.path), "reason": file.reason} for file in result.skipped],
         "errors": [{**_place(error.span, sources), "message": error.message} for error in result.errors],
+        "notices": [{**_line(span, sources), "kind": kind, "message": text} for span, kind, text in result.notices],
         "summary": {
             "files_checked": result.files_checked,
             "files_left_out": result.files_left_out,
@@ -32,8 +33,13 @@ def render_json(result: Result, *, calls_per_day: int | None = None) -> str:
     return json.dumps(document, indent=2) + "\n"
 
 
+def _line(span: Span, sources: Sources) -> Json:
+    cell, line = cell_and_line(sources, span.path, span.line)
+    return {"path": shown_path(span.path), **({"cell": cell} if cell else {}), "line": line or None}
+
+
 def _place(span: Span, sources: Sources) -> Json:
-    return {"path": shown_path(span.path), "line": span.line, "column": start_column(sources, span)}
+    return {**_line(span, sources), "column": start_column(sources, span)}
 
 
 def _finding(finding: Finding, sources: Sources, calls_per_day: int | None) -> Json:
@@ -43,7 +49,7 @@ def _finding(finding: Finding, sources: Sources, calls_per_day: int | None) -> J
         "severity": finding.severity,
         "certain": finding.is_certain,
         **_place(span, sources),
-        "end_line": span.end_line or None,
+        "end_line": cell_and_line(sources, span.path, span.end_line)[1] if span.end_line else None,
         "end_column": end_column(sources, span) if span.end_line else None,
         "message": finding.message,
         "label": finding.label,
@@ -69,10 +75,9 @@ def _loss(loss: Loss, calls_per_day: int | None) -> Json:
     return fields
 
 
-def _request(site: RequestSite) -> Json:
+def _request(site: RequestSite, sources: Sources) -> Json:
     return {
-        "path": shown_path(site.span.path),
-        "line": site.span.line,
+        **_line(site.span, sources),
         "api": site.api,
         "models": site.models,
         "breakpoints": site.breakpoints,

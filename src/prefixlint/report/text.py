@@ -9,7 +9,7 @@ from prefixlint.check import Result
 from prefixlint.finding import Finding, Loss, Severity
 from prefixlint.ranking import dollars_per_miss
 from prefixlint.report.excerpt import escape, excerpt, width
-from prefixlint.report.places import Sources, shown_path, source_line, start_column
+from prefixlint.report.places import Sources, shown_path, shown_place, source_line, start_column, whole_trail
 from prefixlint.report.summary import summary
 from prefixlint.span import Span
 
@@ -37,11 +37,13 @@ def _closing(result: Result, *, quiet: bool) -> Iterator[str]:
     if not quiet:
         for file in result.skipped:
             yield f"{escape(shown_path(file.path))}: {style('skipped', fg='yellow')}: {escape(file.reason)}"
+        for span, kind, message in result.notices:
+            yield f"{escape(shown_place(result.sources, span))}: {style(kind, fg='cyan')}: {escape(message)}"
         yield summary(result)
 
 
 def _place(span: Span, sources: Sources) -> str:
-    return style(f"{escape(shown_path(span.path))}:{span.line}:{start_column(sources, span)}", bold=True)
+    return style(f"{escape(shown_place(sources, span))}:{start_column(sources, span)}", bold=True)
 
 
 def _headline(finding: Finding, sources: Sources) -> str:
@@ -53,7 +55,7 @@ def _paragraph(finding: Finding, sources: Sources, calls_per_day: int | None) ->
     yield _headline(finding, sources)
     yield from _trail(finding, sources)
     if finding.loss:
-        yield from _remark("cost", _cost(finding.loss, calls_per_day))
+        yield from _remark("cost", cost(finding.loss, calls_per_day))
     for note in finding.notes:
         yield from _remark("note", note)
     yield from _remark("fix", finding.help)
@@ -64,28 +66,24 @@ def _paragraph(finding: Finding, sources: Sources, calls_per_day: int | None) ->
 @dataclass
 class _Row:
     span: Span
+    gutter: str
     notes: list[str] = field(default_factory=list)
 
-    @property
-    def gutter(self) -> str:
-        return f"{escape(shown_path(self.span.path))}:{self.span.line}"
 
-
-def _rows(finding: Finding) -> list[_Row]:
-    """One for each source line, in the order of the trail. The finding's own comes first if it is not on the trail."""
+def _rows(finding: Finding, sources: Sources) -> list[_Row]:
+    """One for each source line, in the order of the trail."""
     own = finding.span
     rows: dict[tuple[str, int], _Row] = {}
-    if all(step.span[:2] != own[:2] for step in finding.trail):
-        rows[own.path, own.line] = _Row(own)
-    for span, note in finding.trail:
-        row = rows.setdefault((span.path, span.line), _Row(own if span[:2] == own[:2] else span))
+    for span, note in whole_trail(finding):
+        gutter = escape(shown_place(sources, span))
+        row = rows.setdefault((span.path, span.line), _Row(own if span[:2] == own[:2] else span, gutter))
         if note and note not in row.notes and (row.span is not own or note != finding.label):
             row.notes.append(note)
     return list(rows.values())
 
 
 def _trail(finding: Finding, sources: Sources) -> Iterator[str]:
-    rows = _rows(finding)
+    rows = _rows(finding, sources)
     excerpts = [excerpt(source_line(sources, row.span.path, row.span.line), row.span) for row in rows]
     gutter_width = max(width(row.gutter) for row in rows) + 3
     code_width = max((width(code.text) for row, code in zip(rows, excerpts, strict=True) if row.notes), default=0)
@@ -104,7 +102,7 @@ def _remark(name: str, text: str) -> Iterator[str]:
         yield "  " + (" " * 6 if index else style(f"{name}:".ljust(6), bold=True)) + escape(line)
 
 
-def _cost(loss: Loss, calls_per_day: int | None) -> str:
+def cost(loss: Loss, calls_per_day: int | None) -> str:
     amount = "at least" if loss.is_lower_bound else "about"
     text = f"{amount} {_rounded(loss.tokens):,} tokens miss the cache {loss.how_often}".rstrip()
     if loss.paid_multiple is not None:
