@@ -9,7 +9,7 @@ from prefixlint.errors import UserError, unknown
 from prefixlint.finding import Finding
 from prefixlint.project.patterns import Patterns, is_ignored
 from prefixlint.project.roots import group_by_root
-from prefixlint.project.settings import FILE_NAMES, find_repository, load_settings, settings_error
+from prefixlint.project.settings import FILE_NAMES, Settings, find_repository, load_settings, settings_error
 from prefixlint.project.walk import find_files
 from prefixlint.rules.pages import rule_names
 
@@ -38,7 +38,7 @@ class Scope:
         self.root = root
         self.settings = settings = load_settings(root)
         self.is_pedantic = settings.pedantic if options.pedantic is None else options.pedantic
-        self._disabled_rules = rule_names() - self._enabled_rules(options)
+        self._disabled_rules = disabled_rules(settings, options)
         home = settings.path.parent if settings.path else root
         self.boundary = find_repository(root) or home
         own = settings.exclude if options.exclude is None else ()
@@ -90,24 +90,26 @@ class Scope:
         paths = {Path(span.path) for span in (finding.span, *(step.span for step in finding.trail))}
         return any(not self._asked_for.isdisjoint((path, *path.parents)) for path in paths)
 
-    def _enabled_rules(self, options: Options) -> frozenset[str]:
-        enabled, settings = rule_names(), self.settings
-        if settings.select is not None:
-            enabled = self._rules("select", settings.select)
-        enabled |= self._rules("extend-select", settings.extend_select)
-        enabled -= self._rules("ignore", settings.ignore)
-        if options.select is not None:
-            enabled = self._rules("--select", options.select)
-        enabled |= self._rules("--extend-select", options.extend_select)
-        return enabled - self._rules("--ignore", options.ignore)
 
-    def _rules(self, key: str, names: Sequence[str]) -> frozenset[str]:
-        for name in names:
-            if name != "ALL" and name not in rule_names():
-                problem = f"in `{key}`: {unknown('rule', name, rule_names())}"
-                file = None if key.startswith("--") else self.settings.path
-                raise settings_error(file, problem) if file else UserError(problem)
-        return rule_names() if "ALL" in names else frozenset(names)
+def disabled_rules(settings: Settings, options: Options) -> frozenset[str]:
+    enabled = rule_names()
+    if settings.select is not None:
+        enabled = _rules("select", settings.select, settings)
+    enabled |= _rules("extend-select", settings.extend_select, settings)
+    enabled -= _rules("ignore", settings.ignore, settings)
+    if options.select is not None:
+        enabled = _rules("--select", options.select, settings)
+    enabled |= _rules("--extend-select", options.extend_select, settings)
+    return rule_names() - (enabled - _rules("--ignore", options.ignore, settings))
+
+
+def _rules(key: str, names: Sequence[str], settings: Settings) -> frozenset[str]:
+    for name in names:
+        if name != "ALL" and name not in rule_names():
+            problem = f"in `{key}`: {unknown('rule', name, rule_names())}"
+            file = None if key.startswith("--") else settings.path
+            raise settings_error(file, problem) if file else UserError(problem)
+    return rule_names() if "ALL" in names else frozenset(names)
 
 
 def find_scopes(paths: Iterable[Path], options: Options) -> list[Scope]:

@@ -17,7 +17,7 @@ lazy from prefixlint.check import check as run_check
 type Command = Callable[..., None]
 
 
-def _list_option(name: str, metavar: str, text: str, *, replaces: bool = False) -> Callable[[Command], Command]:
+def list_option(name: str, metavar: str, text: str, *, replaces: bool = False) -> Callable[[Command], Command]:
     """A flag that takes values with commas between them, and may be repeated."""
 
     def split(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...] | None:
@@ -30,11 +30,11 @@ def _list_option(name: str, metavar: str, text: str, *, replaces: bool = False) 
 
 @click.command()
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path, readable=False))
-@_list_option("--select", "RULES", "Report only these rules, or ALL.", replaces=True)
-@_list_option("--extend-select", "RULES", "Report these rules as well.")
-@_list_option("--ignore", "RULES", "Do not report these rules.")
-@_list_option("--exclude", "PATTERNS", "Leave out these paths, in place of the `exclude` setting.", replaces=True)
-@_list_option("--extend-exclude", "PATTERNS", "Leave out these paths as well.")
+@list_option("--select", "RULES", "Report only these rules, or ALL.", replaces=True)
+@list_option("--extend-select", "RULES", "Report these rules as well.")
+@list_option("--ignore", "RULES", "Do not report these rules.")
+@list_option("--exclude", "PATTERNS", "Leave out these paths, in place of the `exclude` setting.", replaces=True)
+@list_option("--extend-exclude", "PATTERNS", "Leave out these paths as well.")
 @click.option("--force-exclude", is_flag=True, help="Leave out excluded paths, tests and examples even when named.")
 @click.option("--respect-gitignore/--no-respect-gitignore", default=True, help="Leave out what git ignores.")
 @click.option("--pedantic/--no-pedantic", default=None, help="Report more, and fail on uncertain warnings.")
@@ -64,14 +64,18 @@ def check(
     """
     result = run_check(paths or [Path()], Options(**options))
     text = render(result, output_format, calls_per_day=calls_per_day, quiet=quiet)
-    if output_file:
-        _write(output_file, text if color == "always" else click.unstyle(text))
-    else:
-        click.echo(text, nl=False, color=_wants_color(color))
+    show(text, output_file, color)
     sys.exit(_exit_code(result, exit_zero=exit_zero))
 
 
-def _write(file: Path, text: str) -> None:
+def show(text: str, output_file: Path | None, color: str) -> None:
+    if output_file:
+        write_file(output_file, text if color == "always" else click.unstyle(text))
+    else:
+        click.echo(text, nl=False, color=_wants_color(color))
+
+
+def write_file(file: Path, text: str) -> None:
     try:
         file.write_text(text, encoding="utf-8")
     except OSError as error:

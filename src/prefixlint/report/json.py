@@ -1,6 +1,7 @@
 """The `json` format. Keys may be added under one version, and none is removed or changed."""
 
 import json
+from typing import Any
 
 from prefixlint.check import Result
 from prefixlint.finding import Finding, Loss, RequestSite
@@ -10,12 +11,16 @@ from prefixlint.span import Span
 
 VERSION = 1
 
-type Json = dict[str, object]
+type Json = dict[str, Any]
 
 
 def render_json(result: Result, *, calls_per_day: int | None = None) -> str:
+    return json.dumps(json_document(result, calls_per_day=calls_per_day), indent=2) + "\n"
+
+
+def json_document(result: Result, *, calls_per_day: int | None = None) -> Json:
     sources = result.sources
-    document = {
+    return {
         "version": VERSION,
         "findings": [_finding(finding, sources, calls_per_day) for finding in result.findings],
         "requests": [_request(site, sources) for site in result.requests],
@@ -30,7 +35,6 @@ def render_json(result: Result, *, calls_per_day: int | None = None) -> str:
             "elsewhere": result.elsewhere,
         },
     }
-    return json.dumps(document, indent=2) + "\n"
 
 
 def _line(span: Span, sources: Sources) -> Json:

@@ -12,11 +12,11 @@ def summary(result: Result) -> str:
 
 def _found(result: Result) -> str:
     levels = Counter(finding.severity for finding in result.findings)
-    counts = [_count(levels[level], level) for level in (Severity.ERROR, Severity.WARNING) if levels[level]]
+    counts = [count(levels[level], level) for level in (Severity.ERROR, Severity.WARNING) if levels[level]]
     if levels[Severity.INFO]:
         counts.append(f"{levels[Severity.INFO]:,} info")
     if result.errors:
-        counts.append(_count(len(result.errors), "internal error"))
+        counts.append(count(len(result.errors), "internal error"))
     unsure = len(result.findings) - levels[Severity.INFO] - result.failing
     remarks = [
         f"{number:,} {remark}"
@@ -34,20 +34,20 @@ def _found(result: Result) -> str:
 
 
 def _covered(result: Result) -> str:
-    files, total = _count(result.files_checked, "file"), len(result.requests)
+    files, total = count(result.files_checked, "file"), len(result.requests)
     if total:
         fully = sum(site.is_fully_understood for site in result.requests)
         partly = f", {total - fully:,} only in part" if fully < total else ""
-        clauses = [f"Checked {files} and {_count(total, 'request')} ({fully:,} fully understood{partly})"]
+        clauses = [f"Checked {files} and {count(total, 'request')} ({fully:,} fully understood{partly})"]
     elif result.files_checked:
         clauses = [f"Found no request to a model in {files}, so no request was checked"]
     else:
         clauses = ["Found no Python file to read, so nothing was checked"]
     if result.files_left_out:
-        clauses.append(f"left out {_count(result.files_left_out, 'file')} of tests, examples and docs")
-    clauses.append(f"skipped {_count(len(result.skipped), 'file') if result.skipped else 'nothing'}")
+        clauses.append(f"left out {count(result.files_left_out, 'file')} of tests, examples and docs")
+    clauses.append(f"skipped {count(len(result.skipped), 'file') if result.skipped else 'nothing'}")
     return "; ".join(clauses) + "."
 
 
-def _count(number: int, noun: str) -> str:
+def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -60,7 +60,9 @@ def _paragraph(finding: Finding, sources: Sources, calls_per_day: int | None) ->
         yield from _remark("note", note)
     yield from _remark("fix", finding.help)
     comment = f'"# prefixlint: ignore[{finding.rule}] reason"'
-    yield style(f"  intended? add {comment} to any line above.  More: prefixlint rule {finding.rule}", dim=True)
+    # A line of a log is not shown, and takes no comment.
+    hint = f"intended? add {comment} to any line above.  " if finding.span.path in sources else ""
+    yield style(f"  {hint}More: prefixlint rule {finding.rule}", dim=True)
 
 
 @dataclass
@@ -90,9 +92,10 @@ def _trail(finding: Finding, sources: Sources) -> Iterator[str]:
     for row, code in zip(rows, excerpts, strict=True):
         line = style(" " * (gutter_width - width(row.gutter)) + f"{row.gutter} |", fg="blue") + f" {code.text}"
         if row.notes:
-            line += " " * (code_width - width(code.text) + 4) + style(escape("; ".join(row.notes)), fg="blue")
+            gap = code_width - width(code.text) + 4 if row.span.path in sources else 0
+            line += " " * gap + style(escape("; ".join(row.notes)), fg="blue")
         yield line.rstrip()
-        if row.span is finding.span:
+        if row.span is finding.span and row.span.path in sources:
             carets = " " * width(code.before) + "^" * max(width(code.marked), 1) + f" {escape(finding.label)}"
             yield style(" " * gutter_width + " | ", fg="blue") + style(carets.rstrip(), fg=_COLORS[finding.severity])
 
@@ -112,8 +115,8 @@ def cost(loss: Loss, calls_per_day: int | None) -> str:
     if loss.model:
         text += f" ({loss.model})"
     if calls_per_day and (dollars := dollars_per_miss(loss)):
-        daily = f"{_money(dollars * calls_per_day)} a day if all {calls_per_day:,} calls miss"
-        text += f"\n{amount} {_money(dollars)} more for each miss, or {daily}"
+        daily = f"{money(dollars * calls_per_day)} a day if all {calls_per_day:,} calls miss"
+        text += f"\n{amount} {money(dollars)} more for each miss, or {daily}"
     return text
 
 
@@ -122,5 +125,5 @@ def _rounded(tokens: int) -> int:
     return round(tokens, 2 - len(str(tokens)))
 
 
-def _money(dollars: float) -> str:
+def money(dollars: float) -> str:
     return f"${dollars:,.2f}" if dollars >= 0.1 else f"${dollars:.4f}"
