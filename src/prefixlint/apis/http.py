@@ -1,45 +1,111 @@
 """A request that the program posts itself, with httpx, requests, aiohttp or urllib."""
 
+import re
+from collections.abc import Hashable, Set
+
 from prefixlint.apis.anthropic import finish, messages_draft
-from prefixlint.apis.clients import client_option, spelled
+from prefixlint.apis.bedrock import ConverseDraft
+from prefixlint.apis.clients import client_option, is_mentioned, spelled
 from prefixlint.apis.entrances import entrance
-from prefixlint.apis.openai import ChatDraft
+from prefixlint.apis.gemini import gemini_draft
+from prefixlint.apis.hosts import Host, host_at
+from prefixlint.apis.objects import from_json
+from prefixlint.apis.openai import chat_draft, responses_draft
 from prefixlint.evaluate.arguments import Call
-from prefixlint.evaluate.mappings import copied
-from prefixlint.evaluate.registry import MODELS, matcher
-from prefixlint.evaluate.values import MISSING, Dict, Missing, Text, Unknown, Value
+from prefixlint.evaluate.mappings import copied, entry, update
+from prefixlint.evaluate.registry import matcher
+from prefixlint.evaluate.values import MISSING, NO_CALLER, Dict, Missing, Unknown, Value
 
 API = "http"
 _CALL = rb"(?:\.(?:post|stream|request)|\bRequest)(?=\s*\()"
+_PATHS = {
+    "messages": re.compile(r"v1/messages$|/anthropic/.*[rR]awPredict$"),
+    "chat": re.compile(r"chat/completions$"),
+    "responses": re.compile(r"/responses$"),
+    "gemini": re.compile(r":(?:g|streamG)enerateContent$"),
+    "converse": re.compile(r"/converse(?:-stream)?$"),
+}
+"""How the address of each form of body ends."""
+_MODEL_IN_PATH = re.compile(r"/models/([\w.@-]+):|/model/(.+)/(?:converse|invoke)")
+_GEMINI_FIELDS = {"systemInstruction": "system_instruction", "cachedContent": "cached_content"}
+_WORDS = (b"v1/messages", b"anthropic-version", b"chat/completions", b"/responses", b"enerateContent", b"awPredict")
 
-for _word in (b"v1/messages", b"anthropic-version", b"chat/completions", b"/responses"):
+for _word in (*_WORDS, b"/converse"):
     entrance(_word, _CALL)
+# The address is often set in another file.
+for _word in (b'"messages"', b"'messages'", b"cache_control"):
+    entrance(_word, rb"\.(?:post|stream)(?=\((?:[^()]|\([^()]*\)){0,200}?\b(?:json|data|content)=)")
 
 
 def _body(call: Call) -> Value:
-    body = call.get(None, "json")
-    for name in ("content", "data", "body"):
-        if body is None and (raw := call.get(None, name)) is not None:
-            body = MODELS["json.loads"](Call(call.place, [raw])) if type(raw) is Text else raw
-    return body
+    raw = (call.get(None, name) for name in ("json", "content", "data", "body"))
+    return from_json(next((body for body in raw if body is not None), None), call.place)
+
+
+def form_at(path: str) -> str | None:
+    return next((form for form, pattern in _PATHS.items() if pattern.search(path)), None)
+
+
+def model_in(path: str) -> str | None:
+    """The clouds name the model in the address."""
+    found = _MODEL_IN_PATH.search(path)
+    return found and (found[1] or found[2])
+
+
+def _form(path: str, keys: Set[Hashable], call: Call) -> str | None:
+    """By the address where that is known, and else by the keys of the body."""
+    if form := form_at(path):
+        return form
+    if "count_tokens" in path:
+        return None
+    is_claude = "anthropic_version" in keys or is_mentioned(b"anthropic-version", call)
+    if "messages" in keys and (is_claude or {"model", "system", "max_tokens"} <= keys):
+        return "messages"
+    if {"model", "messages"} <= keys:
+        return "chat"
+    return "responses" if {"model", "input", "instructions"} <= keys else None
+
+
+def _form_of_unseen(call: Call) -> str | None:
+    """A helper that is handed the address and the body, in a file that builds requests."""
+    if is_mentioned(b"cache_control", call) and is_mentioned(b"nthropic", call):
+        return "messages"
+    return None
 
 
 @matcher("post", "stream", "request", "Request")
 def _post(callee: Unknown, call: Call) -> Value | Missing:
     url = "".join(map(spelled, [client_option(callee, "base_url"), *call.args[:2], call.get(None, "url")]))
-    body = _body(call)
-    keys = body.items.keys() if type(body) is Dict else set()
-    path = url.partition("?")[0].rstrip("/")
-    is_claude = path.endswith("v1/messages") or (
-        "messages" in keys and "completions" not in path and b"anthropic-version" in call.place.frame.source.data
-    )
-    is_chat = path.endswith("chat/completions") or {"model", "messages"} <= keys
-    is_responses = (path.endswith("/responses") and body is not None) or {"model", "input", "instructions"} <= keys
-    if "count_tokens" in path or not (is_claude or is_chat or is_responses):
+    body, path = _body(call), url.partition("?")[0].rstrip("/")
+    if body is None:
         return MISSING
-    arguments = copied(call.place.unknown() if body is None else body, call.place)
-    if is_claude:
-        return finish(messages_draft(call, arguments, API))
-    draft = ChatDraft(call, API, arguments)
-    draft.add_chat() if is_chat else draft.add_responses()
-    return draft.send()
+    form = _form(path, body.items.keys() if type(body) is Dict else set(), call)
+    if form is None and type(body) is Unknown and body.reason == NO_CALLER and "/" not in path:
+        form = _form_of_unseen(call)
+    if form is None:
+        return MISSING
+    arguments = copied(body, call.place)
+    if model := model_in(path):
+        arguments.items["model"] = arguments.items["modelId"] = call.text(model)
+    return send_body(call, form, arguments, host_at(url))
+
+
+def send_body(call: Call, form: str, arguments: Dict, host: Host) -> Value:
+    match form:
+        case "messages":
+            return finish(messages_draft(call, arguments, API))
+        case "gemini":
+            return gemini_draft(call, _as_in_the_sdk(arguments, call), API).send()
+        case "converse":
+            return ConverseDraft(call, API, arguments).fill().send()
+        case _:
+            return (chat_draft if form == "chat" else responses_draft)(call, arguments, API, host).send()
+
+
+def _as_in_the_sdk(body: Dict, call: Call) -> Dict:
+    if type(inner := entry(body, "request")) is Dict:
+        update(body, inner, call.place)
+    for spelling, name in _GEMINI_FIELDS.items():
+        if spelling in body.items:
+            body.items[name], body.spans[name] = body.items[spelling], body.spans.get(spelling) or call.span
+    return body
