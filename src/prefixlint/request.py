@@ -166,6 +166,8 @@ class Family(StrEnum):
     """GPT-5.6 and later."""
     AUTOMATIC = "automatic"
     """The provider finds shared prefixes by itself: OpenAI before GPT-5.6, Gemini and DeepSeek."""
+    NAMED = "named"
+    """The making of a cache that later requests name, as on Gemini."""
     UNKNOWN = "unknown"
     """Only what holds for every provider applies."""
 
@@ -175,6 +177,7 @@ class Advice(NamedTuple):
 
     marker: str = "`cache_control`"
     after_marker: str = "in its own block after the marker"
+    cache_key: str = "use one key for all the requests that share a prefix"
 
 
 @dataclass

@@ -1,11 +1,11 @@
 """One module for each SDK or framework. It says what its calls look like, and turns each into a `Request`."""
 
-from prefixlint.apis import anthropic, http, litellm, openai
+from prefixlint.apis import anthropic, bedrock, gemini, http, litellm, openai, other_chats
 from prefixlint.apis.entrances import DECLARED, ENTRANCES
 from prefixlint.apis.frameworks.catalogue import framework_entrances
 from prefixlint.project.project import Project
 
-__all__ = ["anthropic", "http", "litellm", "load", "openai"]
+__all__ = ["anthropic", "bedrock", "gemini", "http", "litellm", "load", "openai", "other_chats"]
 
 
 def load(project: Project) -> None:

@@ -1,4 +1,4 @@
-"""Claude's SDK, on every platform, and a client that Instructor wraps."""
+"""Claude's SDK, on every platform."""
 
 import re
 
@@ -6,7 +6,7 @@ from prefixlint.apis.clients import client_option, spelled
 from prefixlint.apis.draft import Draft
 from prefixlint.apis.entrances import entrance
 from prefixlint.apis.markers import KEY
-from prefixlint.cache.models import family_of
+from prefixlint.cache.models import BEDROCK, family_of
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.attributes import get_attribute
 from prefixlint.evaluate.iteration import items_of
@@ -25,10 +25,10 @@ _DEFAULTS = {"tool_choice": "auto", "thinking": "disabled", "effort": "high"}
 """Spelling out a default is no change."""
 
 entrance(b"messages", rb"messages\s*(?:\.with_\w+_response\s*)?\.(?:create|stream|parse|tool_runner|batches\.create)")
-entrance(b"nthropic", rb"\.(?:create(?:_with_completion|_partial|_iterable)?|stream|parse)")
+entrance(b"nthropic", rb"\.(?:create|stream|parse)")
 
 
-def messages_draft(call: Call, arguments: Dict, api: str = MESSAGES, *, lifts_system: str = "none") -> Draft:
+def messages_draft(call: Call, arguments: Dict, api: str = MESSAGES) -> Draft:
     """The request for a body in the form of the Messages API."""
     if type(extra := entry(arguments, "extra_body")) is Dict:
         arguments = copied(arguments, call.place)
@@ -41,7 +41,7 @@ def messages_draft(call: Call, arguments: Dict, api: str = MESSAGES, *, lifts_sy
     draft.add_system(draft.argument("system"), draft.span_of("system"))
     if arguments.items.get("thread") is not None:
         draft.add_turn("user", call.place.unknown(name="thread"), draft.span_of("thread"), is_opaque=True)
-    draft.add_messages(draft.argument("messages"), draft.span_of("messages"), lifts_system=lifts_system)
+    draft.add_messages(draft.argument("messages"), draft.span_of("messages"), lifts_system="none")
     add_settings(draft)
     return draft
 
@@ -63,6 +63,13 @@ def finish(draft: Draft) -> Unknown:
     return draft.send()
 
 
+def refuse_top_level_marker(draft: Draft, client: str) -> None:
+    """For the clients of `bedrock-runtime`."""
+    if type(entry(draft.arguments, KEY)) is Dict:
+        problem = f"{client} does not take a top-level `{KEY}`"
+        draft.reject(BadMarker(draft.span_of(KEY), problem, "mark the last block, or use `AnthropicBedrockMantle`"))
+
+
 @sender(MESSAGES)
 def _send(call: Call) -> Value:
     return finish(messages_draft(call, call.keywords))
@@ -78,14 +85,13 @@ def _is_claude_call(callee: Unknown, call: Call) -> bool:
     return given.rest is not None and not callee.is_external and b"nthropic" in call.place.frame.source.data
 
 
-@matcher("create", "stream", "parse", "tool_runner", "create_with_completion", "create_partial", "create_iterable")
+@matcher("create", "stream", "parse", "tool_runner")
 def _messages_call(callee: Unknown, call: Call) -> Value | Missing:
     if callee.name.endswith("messages.batches.create"):
         return _batch(call)
-    is_wrapped = callee.name.startswith("instructor.from_anthropic()")
-    if not is_wrapped and not (_METHOD.search(callee.name) and _is_claude_call(callee, call)):
+    if not (_METHOD.search(callee.name) and _is_claude_call(callee, call)):
         return MISSING
-    draft = messages_draft(call, call.keywords, lifts_system="all" if is_wrapped else "none")
+    draft = messages_draft(call, call.keywords)
     _apply_platform(draft, callee)
     reply = finish(draft)
     if callee.name.endswith("tool_runner"):
@@ -102,10 +108,9 @@ def _messages_call(callee: Unknown, call: Call) -> Value | Missing:
 def _apply_platform(draft: Draft, callee: Unknown) -> None:
     request = draft.request
     if "Bedrock" in callee.name:
-        request.platform = "bedrock"
-    if _LEGACY_BEDROCK.search(callee.name) and type(entry(draft.arguments, KEY)) is Dict:
-        problem = f"`AnthropicBedrock` does not take a top-level `{KEY}`"
-        draft.reject(BadMarker(draft.span_of(KEY), problem, "mark the last block, or use `AnthropicBedrockMantle`"))
+        request.platform = BEDROCK
+    if _LEGACY_BEDROCK.search(callee.name):
+        refuse_top_level_marker(draft, "`AnthropicBedrock`")
     # Other providers serve this API too, and some answer to Claude's names.
     host = client_option(callee, "base_url")
     if "deepseek" in spelled(host):

@@ -3,6 +3,7 @@
 from prefixlint.apis.hosts import Host, host_at
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.values import MISSING, Missing, Unknown, Value
+from prefixlint.request import Event, Happening, Request
 
 
 def client_option(method: Unknown, *names: str) -> Value | Missing:
@@ -33,6 +34,14 @@ def leave_in_flight(call: Call, sent_before: int) -> None:
     run = call.run
     if len(run.requests) > sent_before:
         run.in_flight.append((len(run.active), run.requests[sent_before]))
+
+
+def send_together(requests: list[Request], call: Call) -> None:
+    """The library starts these from threads, all at once."""
+    wave = call.run.fresh()
+    for request in requests:
+        request.wave = wave
+        request.events += (Event(Happening.FAN_OUT, call.span),)
 
 
 def is_mentioned(word: bytes, call: Call) -> bool:

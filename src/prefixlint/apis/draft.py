@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from prefixlint.apis.markers import KEY, misspelt_key, read_marker
+from prefixlint.apis.markers import KEY, POINT, misspelt_key, read_marker, read_point
+from prefixlint.cache.models import BEDROCK, ModelTable
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.decisions import settled
 from prefixlint.evaluate.iteration import items_of
@@ -29,8 +30,15 @@ from prefixlint.evaluate.values import (
 from prefixlint.request import Advice, BadMarker, Block, Family, Kind, Marker, Part, Request, Section, Setting
 from prefixlint.span import Span
 
+_TABLE = ModelTable()
 _TEXT_TYPES = frozenset({"text", "input_text", "output_text"})
 _THINKING_TYPES = frozenset({"thinking", "redacted_thinking"})
+_KEYED_TYPES = {
+    **dict.fromkeys(("document", "inline_data", "inlineData", "file_data", "fileData", "video"), "document"),
+    "image": "image",
+    "reasoningContent": "thinking",
+}
+"""Bedrock and Gemini tell a block's type by its key."""
 _SYSTEM_ROLES = frozenset({"system", "developer"})
 
 
@@ -38,6 +46,8 @@ class Draft:
     """Add tools, system text and messages in any order; they are laid out as the cache reads them."""
 
     marker_key = KEY
+    takes_points = False
+    """A `cachePoint` entry marks the block before it."""
 
     def __init__(self, call: Call, api: str, family: Family, arguments: Dict | None = None) -> None:
         self.call = call
@@ -152,6 +162,9 @@ class Draft:
             self.reject(BadMarker(self.span_of(key, holder), f"`{key}` is not a marker", f"spell it `{KEY}`"))
         return self.checked(read_marker(entry(holder, self.marker_key), self.span_of(self.marker_key, holder)))
 
+    def read_point(self, holder: Dict) -> Marker | None:
+        return self.checked(read_point(holder.items[POINT], self.span_of(POINT, holder)))
+
     def mark_message(self, marker: Marker, content: Value, section: Section) -> None:
         """A marker that stands beside a message's content, and not on one of its blocks."""
         problem = f"`{self.marker_key}` is on the message, where only a content block can have it"
@@ -159,6 +172,7 @@ class Draft:
 
     def send(self) -> Unknown:
         """Record the request, and return its reply."""
+        self._check_lifetimes()
         reply = self.place.changing(Kind.REPLY)
         reply.name = "response"
         self.call.run.send(
@@ -172,8 +186,26 @@ class Draft:
         )
         return reply
 
+    def _check_lifetimes(self) -> None:
+        """Bedrock refuses the longer lifetime on a model that has only the shorter one."""
+        request = self.request
+        model = _TABLE.lookup(request.model, BEDROCK) if request.model and request.platform == BEDROCK else None
+        if model and not model.is_disputed and not request.is_model_assumed and [*model.write_multipliers] == ["5m"]:
+            for marker in (block.marker for blocks in self.sections.values() for block in blocks):
+                if marker and marker.ttl == "1h":
+                    self.reject(BadMarker(marker.span, f"{model.id} has no 1h lifetime on Bedrock", "drop the `ttl`"))
+
     def _add(self, block: Block, order: tuple[Part, ...]) -> None:
-        self.sections[block.section].append(replace(block, parts=(*order, *block.parts)) if order else block)
+        if block.type != POINT:
+            self.sections[block.section].append(replace(block, parts=(*order, *block.parts)) if order else block)
+            return
+        sections = list(self.sections.values())[: list(Section).index(block.section) + 1]
+        before = next((blocks for blocks in reversed(sections) if blocks), None)
+        if before and block.marker:
+            if problem := _unmarkable(before[-1]):
+                self.reject(BadMarker(block.marker.span, f"the `{POINT}` follows {problem}", "move it further up"))
+            else:
+                before[-1] = replace(before[-1], marker=before[-1].marker or block.marker)
 
     def _items(self, value: Value, span: Span) -> Iterator[tuple[Value, tuple[Part, ...]]]:
         """Each item, with a mark on the first whose place can change. One string or unknown is one item."""
@@ -221,10 +253,15 @@ class Draft:
             self.mark_message(marker, content, section)
 
     def _block(self, value: Value, section: Section, label: str, span: Span) -> Block:
-        kind = known(entry(value, "type")) or "text"
+        keys = value.items.keys() if type(value) is Dict else ()
+        kind = known(entry(value, "type")) or next((_KEYED_TYPES[k] for k in _KEYED_TYPES if k in keys), "text")
         text = entry(value, "text") if kind in _TEXT_TYPES else MISSING
         marked = value.samples.items[-1] if type(value) is Unknown and value.samples and value.samples.items else value
         marker = self.read_marker(marked) if isinstance(value, (Dict, Unknown)) else None
+        if self.takes_points and type(value) is Dict and POINT in keys:
+            marker = self.read_point(value)
+            if len(keys) == 1:
+                return Block(section, label, (), span, marker, POINT)
         if text is not MISSING:
             span = self.span_of("text", value)
         elif type(value) is Dict:

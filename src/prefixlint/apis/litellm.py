@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from prefixlint.apis.clients import host_of, is_mentioned, leave_in_flight
+from prefixlint.apis.clients import host_of, is_mentioned, leave_in_flight, send_together
 from prefixlint.apis.entrances import entrance
 from prefixlint.apis.hosts import Host
 from prefixlint.apis.markers import KEY, read_marker
@@ -147,7 +147,5 @@ def _batch(callee: Unknown, call: Call) -> Value | Missing:
     for messages in call.items(1, "messages"):
         arguments.items["messages"] = messages
         replies.append(_send(call, arguments))
-    wave = call.run.fresh()
-    for request in call.run.requests[sent_before:]:
-        request.wave = wave
+    send_together(call.run.requests[sent_before:], call)
     return Seq(replies)

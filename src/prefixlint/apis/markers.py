@@ -1,14 +1,16 @@
-"""Reading a `cache_control` value, and the ways in which one can be wrong."""
+"""Reading a `cache_control` or a `cachePoint`, and the ways in which one can be wrong."""
 
 from collections.abc import Hashable, Iterable
 lazy from difflib import SequenceMatcher
 
 from prefixlint.evaluate.mappings import entry
 from prefixlint.evaluate.values import HISTORY, MISSING, Dict, Missing, Unknown, Value, known
-from prefixlint.request import BadMarker, Marker
+from prefixlint.request import Advice, BadMarker, Marker
 from prefixlint.span import Span
 
 KEY = "cache_control"
+POINT = "cachePoint"
+POINT_ADVICE = Advice(f"a `{POINT}`", f"in an entry of its own after the `{POINT}`")
 _TTLS = ("5m", "1h")
 _SPELLING = 'write `{"type": "ephemeral"}`, with `"ttl": "1h"` for the longer lifetime'
 _NEAR = 0.82
@@ -30,9 +32,21 @@ def read_marker(control: Value | Missing, span: Span) -> Marker | BadMarker | No
     return Marker(span, "5m" if ttl is None or (ttl is MISSING and control.rest is None) else known(ttl))
 
 
+def read_point(point: Value, span: Span) -> Marker | BadMarker:
+    """Bedrock's marker, which is an entry of its own after the content."""
+    kind, ttl = entry(point, "type"), entry(point, "ttl")
+    remedy = 'write `{"type": "default"}`, with `"ttl": "1h"` for the longer lifetime'
+    if type(point) is not Dict or point.rest:
+        return Marker(span, ttl=None)
+    if kind is MISSING or known(kind) not in {None, "default"}:
+        return BadMarker(
+            span, f"`{POINT}` has " + (f"the type `{known(kind)}`" if known(kind) else "no `type`"), remedy
+        )
+    if isinstance(ttl, (int, float)) or known(ttl) not in {None, *_TTLS}:
+        return BadMarker(span, f"`{POINT}` has the ttl `{known(ttl) or ttl}`", remedy)
+    return Marker(span, "5m" if ttl is None or ttl is MISSING else known(ttl))
+
+
 def misspelt_key(keys: Iterable[Hashable]) -> str | None:
-    for key in keys:
-        if isinstance(key, str) and key != KEY and key[:1] in "cC" and abs(len(key) - len(KEY)) <= 2:
-            if SequenceMatcher(None, key.lower(), KEY).ratio() >= _NEAR:
-                return key
-    return None
+    alike = (key for key in keys if isinstance(key, str) and key[:1] in "cC" and abs(len(key) - len(KEY)) <= 2)
+    return next((key for key in alike if key != KEY and SequenceMatcher(None, key.lower(), KEY).ratio() >= _NEAR), None)

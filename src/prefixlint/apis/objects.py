@@ -8,7 +8,7 @@ from prefixlint.evaluate.copies import shallow_copy
 from prefixlint.evaluate.decisions import truth
 from prefixlint.evaluate.mappings import copied, dict_of
 from prefixlint.evaluate.printing import to_text
-from prefixlint.evaluate.registry import matcher
+from prefixlint.evaluate.registry import MODELS, matcher
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import member_of
 from prefixlint.evaluate.text import concatenate
@@ -120,14 +120,33 @@ def joined(pieces: Iterable[Value], separator: str, place: Place) -> Text:
     return concatenate([each for text in texts for each in (literal(separator), text)][1:], None)
 
 
+def with_texts(content: Value, change: Callable[[Text], Value]) -> Value:
+    """A copy of messages, blocks or a string, in which each text is changed."""
+    if type(content) is Text:
+        return change(content)
+    copy = shallow_copy(content) if isinstance(content, (Seq, Dict)) else content
+    if type(copy) is Seq:
+        copy.items = [with_texts(item, change) for item in copy.items]
+    elif type(copy) is Dict:
+        copy.items |= {name: with_texts(copy.items[name], change) for name in ("content", "text") if name in copy.items}
+    return copy
+
+
+def from_json(body: Value, place: Place) -> Value:
+    """What a body was made from, if it is given as text."""
+    return MODELS["json.loads"](Call(place, [body])) if type(body) is Text else body
+
+
 def chat_message(role: str, content: Value, span: Span) -> Dict:
     return dict_of({"role": literal(role), "content": content}, span)
 
 
-def cache_control(ttl: Value, span: Span) -> Dict:
+def cache_control(ttl: Value | Missing, span: Span) -> Dict:
     """Frameworks take `True` for the default lifetime."""
-    is_default = ttl is None or isinstance(ttl, bool)
-    return dict_of({"type": literal("ephemeral")} | ({} if is_default else {"ttl": ttl}), span)
+    control = dict_of({"type": literal("ephemeral")}, span)
+    if not (ttl is None or ttl is MISSING or isinstance(ttl, bool)):
+        control.items["ttl"] = ttl
+    return control
 
 
 def marked(content: Value, control: Value, span: Span) -> Dict:

@@ -27,7 +27,7 @@ _BREAKPOINT_RULES = FAMILIES[Family.OPENAI_BREAKPOINTS]
 _LONGEST_KEY = 64
 _FEW_CHARACTERS = 3 * OPENAI_FLOOR
 """Less prose than this is under the minimum."""
-_SETTINGS = {
+SETTINGS = {
     "cache_key": (("prompt_cache_key",),),
     "effort": (("reasoning_effort",), ("reasoning", "effort")),
     "parallel_tool_calls": (("parallel_tool_calls",),),
@@ -109,6 +109,10 @@ class ChatDraft(Draft):
         if self.takes_cache_control and self.host is not Host.CLAUDE_AS_OPENAI:
             self.mark_automatically(entry(self.arguments, KEY), self.span_of(KEY))
 
+    def choose_advice(self) -> Advice:
+        family = self.request.family
+        return (family is Family.CLAUDE and self.own_advice) or _ADVICE.get(family, _NO_MARKERS)
+
     def send(self) -> Unknown:
         self.add_markers()
         request = self.request
@@ -117,7 +121,7 @@ class ChatDraft(Draft):
             # Markers are set for the models that need them.
             is_openai = self.marker_key == BREAKPOINT or ttls[0] in _BREAKPOINT_RULES.ttl_seconds
             request.family = Family.OPENAI_BREAKPOINTS if is_openai else Family.CLAUDE
-        self.advice = (request.family is Family.CLAUDE and self.own_advice) or _ADVICE.get(request.family, _NO_MARKERS)
+        self.advice = self.choose_advice()
         if request.family is Family.CLAUDE:
             add_settings(self)
         self._add_settings()
@@ -161,7 +165,7 @@ class ChatDraft(Draft):
             self.reject(BadMarker(self.span_of("prompt_cache_key"), problem, "use a shorter key, or a hash of it"))
 
     def _add_settings(self) -> None:
-        for name, paths in _SETTINGS.items():
+        for name, paths in SETTINGS.items():
             for keyword, *inner in paths:
                 value = entry(self.arguments, keyword)
                 value = entry(value, inner[0]) if inner else value
@@ -177,7 +181,8 @@ class ChatDraft(Draft):
         if is_implicit and self._may_reach_minimum():
             self.mark(Section.MESSAGES, Marker(self.call.span, self._request_ttl(), automatic=True, implicit=True))
         if self._late_instructions:
-            self.advice = Advice(f"the fixed `instructions` in a first `developer` message, and `{BREAKPOINT}`")
+            marker = f"the fixed `instructions` in a first `developer` message, and `{BREAKPOINT}`"
+            self.advice = self.advice._replace(marker=marker)
             last = messages[-1].message if messages else 0
             messages += (
                 replace(block, section=Section.MESSAGES, label="instructions", role="system", message=last)
@@ -228,8 +233,6 @@ def client_host(method: Unknown) -> Host:
 def _call(callee: Unknown, call: Call) -> Value | Missing:
     found = _METHOD.search(callee.name)
     if found is None or not (call.keywords.rest or {"model", "messages", "input"} & call.keywords.items.keys()):
-        return MISSING
-    if callee.name.startswith("instructor."):
         return MISSING
     sent_before = len(call.run.requests)
     make_draft = responses_draft if found[1] == "responses" else chat_draft

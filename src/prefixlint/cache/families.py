@@ -84,6 +84,19 @@ FAMILIES: Mapping[Family, Rules] = frozendict(
             read_multiplier=0.1,
             is_best_effort=True,
         ),
+        # The program chooses the lifetime, and pays for storage, which is not counted here.
+        Family.NAMED: Rules(
+            needs_markers=True,
+            max_markers=None,
+            ttl_order=False,
+            lookback=None,
+            ttl_seconds=frozendict(auto=DAY),
+            default_ttl="auto",
+            invalidates=frozendict(model=Section.TOOLS),
+            write_multipliers=frozendict(auto=1.0),
+            read_multiplier=0.1,
+            is_best_effort=True,
+        ),
         # The most that any provider allows, so that what is lost here is lost everywhere.
         Family.UNKNOWN: Rules(
             needs_markers=False,

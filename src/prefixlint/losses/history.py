@@ -1,15 +1,17 @@
 """A conversation whose earlier messages are not sent again as they were."""
 
+import re
 from collections.abc import Sequence
 
 from prefixlint.cache.families import FAMILIES
 from prefixlint.losses.cause import Cause, Change, Lost
 from prefixlint.losses.pairs import Pair
 from prefixlint.losses.sizes import Sizer, cached_end, parts_of
-from prefixlint.request import Block, Happening, Kind, Part, Request, Section, fingerprint
+from prefixlint.request import Block, Happening, Kind, Origin, Part, Request, Section, fingerprint
 from prefixlint.span import Span
 
 _MADE_AFRESH = frozenset({Kind.CLOCK, Kind.RANDOM})
+_JSON_PUNCTUATION = re.compile(r"[\s,{}]")
 
 
 def history_cause(pair: Pair, read_through: int, sizer: Sizer) -> Cause | None:
@@ -44,12 +46,16 @@ def _explained(cause: Cause, old: Sequence[Block], new: Sequence[Block], earlier
     """Say what happened to the first block that differs, or None where two unknowns may well be the same."""
     was, now = old[0], new[0]
     later = cause.request
-    is_telling = any(part.text is None for part in now.parts) or len(old) > 1 and now.role == was.role
+    is_telling = any(part.text is None for part in now.parts) or (len(old) > 1 and now.role == was.role)
     is_shifted = is_telling and now.fingerprint in (block.fingerprint for block in old[1:])
     if was.is_opaque and not any(event.what is Happening.CUT for event in later.events):
         return _edited(cause, was, now) if not is_shifted and _is_edit(was.parts, now.parts) else None
     if is_shifted and _is_gone(was, later):
         cause.span, cause.detail = _cut_before(later), "window"
+        return cause
+    if dump := _reordered_json(was, now):
+        origin = Origin(Kind.ORDER, "JSON", dump.trail[0].span)
+        cause.change, cause.part, cause.origin = Change.VALUE, dump, origin
         return cause
     still_sent = {origin for _, part in parts_of(later.blocks) for origin in part.origins}
     for part in was.parts:
@@ -57,10 +63,19 @@ def _explained(cause: Cause, old: Sequence[Block], new: Sequence[Block], earlier
             if origin.kind in _MADE_AFRESH and not origin.is_daily and origin not in still_sent:
                 cause.change, cause.part, cause.origin = Change.VALUE, part, origin
                 return cause
-    if _is_gone(was, later) and was.role != now.role or _was_only_appended(old, new):
+    if (_is_gone(was, later) and was.role != now.role) or _was_only_appended(old, new):
         cause.change, cause.span, cause.detail = Change.TAIL, (was.marker or old[-1].marker or was).span, "unstored"
         return cause if len(old) == 1 else _edited(cause, was, now)
     return _edited(cause, was, now) if _is_edit(was.parts, now.parts) else None
+
+
+def _reordered_json(was: Block, now: Block) -> Part | None:
+    """The start of JSON that holds the same as before in another order, as after a store has sorted its keys."""
+    dump = next((part for part in now.parts if part.is_json and part.is_fixed and part.trail), None)
+    if dump is None:
+        return None
+    old, new = (sorted(_JSON_PUNCTUATION.split("".join(p.text or f"{p.key}" for p in b.parts))) for b in (was, now))
+    return dump if list(filter(None, old)) == list(filter(None, new)) else None
 
 
 def _was_only_appended(old: Sequence[Block], new: Sequence[Block]) -> bool:

@@ -173,7 +173,7 @@ class Lifetimes:
             own = own[offset + 1 :]
         else:
             earlier = parts_of(block for block in request.blocks[: index + 1] if block.section is Section.MESSAGES)
-            if any(not part.origins and self._is_asked(part) or _is_asked_for(part) for _, part in earlier):
+            if any((not part.origins and self._is_asked(part)) or _is_asked_for(part) for _, part in earlier):
                 return []
         at_stake = {id(part) for _, part in stake}
         return [(block, part) for block, part in own if id(part) in at_stake]

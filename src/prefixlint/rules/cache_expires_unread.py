@@ -8,7 +8,7 @@ from prefixlint.finding import Finding
 from prefixlint.losses.evidence import Evidence
 from prefixlint.losses.misses import near_misses
 from prefixlint.losses.pairs import prompt_of
-from prefixlint.request import Happening
+from prefixlint.request import Happening, Request
 from prefixlint.rules.wording import (
     duration,
     finding_for,
@@ -25,6 +25,8 @@ def cache_expires_unread(evidence: Evidence) -> Iterator[Finding]:
         same_pass = (twin for twin in twins if twin.entry_pass == request.entry_pass)
         if not waits or any(comparison.outcome(twin).read_through >= miss.through for twin in same_pass):
             continue
+        if _is_kept_warm(request, miss.through, evidence):
+            continue
         cause.span = waits[-1]
         longest = max(FAMILIES[request.family].ttl_seconds.items(), key=lambda ttl: ttl[1])
         message = (
@@ -34,3 +36,15 @@ def cache_expires_unread(evidence: Evidence) -> Iterator[Finding]:
             f'set `"ttl": "{longest[0]}"`' if miss.age < longest[1] else "drop the marker, or send the work in bursts"
         )
         yield from finding_for(RULE, cause, evidence, message, help_, "longer than the entry lasts")
+
+
+def _is_kept_warm(request: Request, through: int, evidence: Evidence) -> bool:
+    """Whether another part of the program, which keeps to no schedule, sends the same prefix."""
+    prefix = [block.fingerprint for block in request.blocks[: through + 1]]
+    return any(
+        other.model == request.model and [block.fingerprint for block in other.blocks[: through + 1]] == prefix
+        for comparison in evidence.comparisons
+        if not comparison.trace.requests[-1].time
+        for other in comparison.trace.requests
+        if not other.is_linked and other.callers[:1] != request.callers[:1]
+    )

@@ -44,5 +44,4 @@ def _report(comparison: Comparison, earlier: Request, cause: Cause, evidence: Ev
     if cause.origin and keys.count(key) == 1:
         cause.lost = evidence.sizer.lost(later, evidence.sizer.stake(later, 0, -1), earlier)
         message = f"`{cause.origin.label}` makes the cache key new each time, so the cache {{verb}} on every request"
-        help_ = "use one key for all the requests that share a prefix"
-        yield from finding_for(RULE, cause, evidence, message, help_, "different each time")
+        yield from finding_for(RULE, cause, evidence, message, later.advice.cache_key, "different each time")

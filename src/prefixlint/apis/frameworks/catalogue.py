@@ -28,7 +28,20 @@ class Framework(NamedTuple):
     """The objects send when they are called."""
 
 
-FRAMEWORKS = (Framework("pydantic_ai", rb"pydantic_ai", b"pydantic_ai", rb"Agent", rb"run(?:_sync|_stream\w*)?|iter"),)
+_RUNNABLES = rb"Chat[A-Z]\w+|init_chat_model|create_\w*agent|AgentExecutor|\w+\.compile"
+_INVOKE = rb"a?invoke|a?stream(?:_events)?|a?batch"
+_CHAT = rb"a?(?:stream_)?(?:chat(?:_with_tools)?|complete)|run"
+
+FRAMEWORKS = (
+    Framework("agno", rb"agno", b"agno", rb"Agent|Team", rb"a?run|a?print_response"),
+    Framework("instructor", rb"instructor", b"instructor", rb"instructor\.\w+", rb"create(?:_\w+)?"),
+    Framework("langchain", rb"langchain\w*", b"langchain", _RUNNABLES, _INVOKE),
+    Framework("langchain", rb"langgraph", b"langgraph", _RUNNABLES, _INVOKE),
+    Framework("llama_index", rb"llama_index", b"llama_index", rb"Anthropic|OpenAI|FunctionAgent", _CHAT),
+    Framework("openai_agents", rb"agents", b"Runner", rb"Runner", rb"run(?:_sync|_streamed)?"),
+    Framework("pydantic_ai", rb"pydantic_ai", b"pydantic_ai", rb"Agent", rb"run(?:_sync|_stream\w*)?|iter"),
+    Framework("strands", rb"strands", b"strands", rb"Agent", rb"invoke_async|stream_async", is_callable=True),
+)
 
 
 def framework_entrances(project: Project) -> Iterator[Entrance]:

@@ -1,16 +1,29 @@
 """What the requests of all frameworks share: any model, markers placed by switches, and a release to check."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
+from prefixlint.apis.clients import is_mentioned
 from prefixlint.apis.frameworks.versions import Releases, Version
 from prefixlint.apis.hosts import Host
 from prefixlint.apis.markers import read_marker
 from prefixlint.apis.objects import cache_control
 from prefixlint.apis.openai import ChatDraft
 from prefixlint.evaluate.arguments import Call
-from prefixlint.evaluate.values import Dict, Value
-from prefixlint.request import BadMarker, Marker, Section
+from prefixlint.evaluate.values import Dict, Missing, Unknown, Value
+from prefixlint.request import BadMarker, Block, Marker, Section
 from prefixlint.span import Span
+
+MOST_MARKERS = 4
+
+
+def is_unseen_agent(value: Unknown, package: str, call: Call) -> bool:
+    """Whether an unknown is an agent that is passed in. It sends a request, so that its callers are followed."""
+    if value.origins:
+        return False
+    if value.is_external:
+        return value.name.startswith(package + ".") and value.name.endswith("Agent()")
+    return value.name.lower().endswith("agent") and is_mentioned(b"from " + package.encode(), call)
 
 
 def version_used(releases: Releases, call: Call) -> Version | None:
@@ -30,7 +43,7 @@ class FrameworkDraft(ChatDraft):
             # How another release lays out the prompt is only presumed, and no finding on that fails the run.
             self.request.is_linked, self.request.is_certain = True, False
 
-    def marker(self, ttl: Value, span: Span) -> Marker | None:
+    def marker(self, ttl: Value | Missing, span: Span) -> Marker | None:
         return self.checked(read_marker(cache_control(ttl, span), span))
 
     def mark_last(self, section: Section, ttl: Value, span: Span) -> None:
@@ -41,11 +54,20 @@ class FrameworkDraft(ChatDraft):
         if marker and 0 <= index < len(blocks) and not blocks[index].marker:
             blocks[index] = replace(blocks[index], marker=marker)
 
-    def set_markers(self, markers: list[Marker | None]) -> None:
-        """One for each block, in order."""
-        remaining = iter(markers)
+    def unmark(self, is_chosen: Callable[[Block], bool]) -> None:
         for blocks in self.sections.values():
-            blocks[:] = [replace(block, marker=next(remaining)) for block in blocks]
+            blocks[:] = [replace(block, marker=None) if is_chosen(block) else block for block in blocks]
+
+    def keep_within_limits(self, *, raises_lifetimes: bool = True) -> None:
+        """The oldest markers in the messages go, and a short lifetime before a long one is raised."""
+        marked = [block for block in self.blocks if block.marker]
+        spare = [block for block in marked if block.section is Section.MESSAGES][: max(len(marked) - MOST_MARKERS, 0)]
+        self.unmark(lambda block: any(block is each for each in spare))
+        is_long = False
+        for blocks in reversed(self.sections.values()) if raises_lifetimes else ():
+            for index, block in reversed(list(enumerate(blocks))):
+                if block.marker and (is_long := is_long or block.marker.ttl == "1h"):
+                    blocks[index] = replace(block, marker=block.marker._replace(ttl="1h"))
 
     def drop(self, span: Span, problem: str, remedy: str) -> None:
         """The framework loses a marker. That costs nothing on a model that caches by itself."""

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from prefixlint.apis.clients import host_of, is_mentioned, leave_in_flight
+from prefixlint.apis.clients import host_of, leave_in_flight
 from prefixlint.apis.entrances import entrance
+from prefixlint.apis.frameworks.framework_draft import is_unseen_agent
 from prefixlint.apis.frameworks.pydantic_ai_draft import PACKAGE, Instructions, PydanticDraft
 from prefixlint.apis.frameworks.tools import (
     Tool,
@@ -238,13 +239,8 @@ def _agent(_kind: str, call: Call) -> Value:
 
 @matcher("run", "run_sync", "run_stream", "iter")
 def _unseen_agent(callee: Unknown, call: Call) -> Value | Missing:
-    """An agent that is passed in. Its callers are followed from here."""
     receiver = callee.parent
-    if receiver is None or receiver.origins:
-        return MISSING
-    is_likely = not receiver.is_external and receiver.name.lower().endswith("agent")
-    is_typed = receiver.is_external and receiver.name.startswith(PACKAGE) and receiver.name.endswith("Agent()")
-    if not (is_typed or (is_likely and is_mentioned(b"pydantic_ai", call))):
+    if receiver is None or not is_unseen_agent(receiver, "pydantic_ai", call):
         return MISSING
     return Agent(Call(call.place, keywords=Dict(rest=receiver))).method_run_sync(call)
 

@@ -22,7 +22,6 @@ _DISTRIBUTIONS = ("pydantic-ai-slim", "pydantic-ai")
 RELEASES = Releases(_DISTRIBUTIONS, (2,), (3,))
 JOINING_RELEASES = Releases(_DISTRIBUTIONS, (1, 70), (1, 71))
 """These send all system text as one block, and have neither `cache` nor `anthropic_cache`."""
-_MOST_MARKERS = 4
 _PROVIDERS = ("anthropic", "bedrock", "openrouter")
 _PARTS = ("_cache_tool_definitions", "_cache_instructions", "_cache_messages", "_cache")
 _PASSED_ON = {
@@ -96,7 +95,7 @@ class PydanticDraft(FrameworkDraft):
             if not last:
                 self.mark_automatically(cache_control(*switch), switch.span)
         super().add_markers()
-        self._keep_within_limits()
+        self.keep_within_limits(raises_lifetimes=not self.joins)
 
     @staticmethod
     def _span_in(settings: Dict, name: str, call: Call) -> Span:
@@ -168,15 +167,3 @@ class PydanticDraft(FrameworkDraft):
                 self.mark_block(Section.MESSAGES, position - 1, self.marker(point.option("ttl"), point.place.span))
             elif self.request.family is Family.OPENAI_BREAKPOINTS:
                 self.mark_block(Section.MESSAGES, position - 1, Marker(point.place.span, "30m"))
-
-    def _keep_within_limits(self) -> None:
-        """The oldest points in the messages go, and a short lifetime before a long one is raised."""
-        blocks = self.blocks
-        markers = [block.marker for block in blocks]
-        spare = [i for i, block in enumerate(blocks) if block.marker and block.section is Section.MESSAGES]
-        for index in spare[: max(sum(map(bool, markers)) - _MOST_MARKERS, 0)]:
-            markers[index] = None
-        last_long = max((i for i, marker in enumerate(markers) if marker and marker.ttl == "1h"), default=0)
-        if not self.joins:
-            markers[:last_long] = [marker and marker._replace(ttl="1h") for marker in markers[:last_long]]
-        self.set_markers(markers)

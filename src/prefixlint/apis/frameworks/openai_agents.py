@@ -1,0 +1,169 @@
+"""The OpenAI Agents SDK."""
+
+from prefixlint.apis.clients import host_of, leave_in_flight
+from prefixlint.apis.frameworks.framework_draft import FrameworkDraft
+from prefixlint.apis.frameworks.histories import kept_history
+from prefixlint.apis.frameworks.tools import (
+    Tool,
+    agent_loop,
+    definitions,
+    run_tools,
+    tool_list,
+    tool_result,
+    with_members,
+)
+from prefixlint.apis.frameworks.versions import Releases
+from prefixlint.apis.hosts import Host
+from prefixlint.apis.objects import (
+    LibraryObject,
+    chat_message,
+    decorating,
+    is_function,
+    library_call,
+    listed,
+    of_kind,
+    plain_objects,
+)
+from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.iteration import is_history, items_of
+from prefixlint.evaluate.mappings import copied, entry, update
+from prefixlint.evaluate.registry import matcher, model
+from prefixlint.evaluate.values import MISSING, Builtin, Dict, Missing, Seq, Unknown, Value, known
+from prefixlint.request import Advice, Family, Kind
+
+API = "openai-agents"
+PACKAGE = "agents."
+RELEASES = Releases(("openai-agents",), (0, 30), (1,))
+DEFAULT_MODEL = "gpt-5.6-luna"
+_CACHE_KEY = "prompt_cache_key"
+_REDIRECTS = (b"set_default_openai_client", b"OPENAI_BASE_URL", b"model_provider")
+"""Ways to send elsewhere than to OpenAI that cannot be seen from the agent."""
+_MODELS = ("OpenAIResponsesModel", "OpenAIChatCompletionsModel", "LitellmModel")
+_ADVICE = Advice(
+    "the fixed text in a `developer` item of the input, and `prompt_cache_breakpoint`", "in the input of `Runner.run`"
+)
+
+plain_objects(PACKAGE, RunConfig=(), **dict.fromkeys(_MODELS, ("model", "openai_client")))
+plain_objects(PACKAGE, SQLiteSession=("session_id",))
+
+
+class Agent(LibraryObject):
+    def __init__(self, call: Call) -> None:
+        super().__init__("Agent", call, "name")
+        for name in ("tools", "handoffs"):
+            self.options.items.setdefault(name, Seq([]))
+
+    def method_clone(self, call: Call) -> Value:
+        options = copied(self.options, call.place)
+        update(options, call.keywords, call.place)
+        return Agent(Call(call.place, keywords=options))
+
+
+class AgentRun:
+    def __init__(self, call: Call) -> None:
+        self.call, place = call, call.place
+        given = call.get(0, "starting_agent")
+        unseen = given if type(given) is Unknown else call.unknown()
+        self.agent = given if isinstance(given, Agent) else Agent(Call(place, keywords=Dict(rest=unseen)))
+        self.config = of_kind(call.get(None, "run_config"), "RunConfig") or LibraryObject("RunConfig", Call(place))
+        self.context = Dict({"context": call.get(None, "context")}, rest=place.unknown(name="wrapper"))
+        self.session = call.get(None, "session")
+        stored = of_kind(self.session, "SQLiteSession")
+        identity = stored.option("session_id") if stored else self.session
+        self.history = [] if self.session is None else kept_history(None, identity, place)
+        self.history += self._input_items(call.get(1, "input"))
+        self.model = self.config.option("model") or self.agent.option_or_unknown("model") or call.text(DEFAULT_MODEL)
+        self.own_key = place.changing(Kind.RANDOM)
+
+    def result(self) -> Value:
+        reply = agent_loop(self.agent.option("tools"), self._ask, self._answer)
+        return with_members(reply, to_input_list=Builtin(lambda _: Seq(self.history.copy())), last_agent=self.agent)
+
+    def _input_items(self, given: Value) -> list[Value]:
+        if type(given) is Seq or (type(given) is Unknown and (is_history(given) or given.samples)):
+            return items_of(given, self.call.place).items
+        return [chat_message("user", given, self.call.span)]
+
+    def _ask(self) -> Unknown:
+        agent, call = self.agent, self.call
+        instructions = agent.option_or_unknown("instructions")
+        tools = tool_list(agent.option("tools"), call.place)
+        others = [*listed(agent.option("handoffs")), *listed(agent.option("mcp_servers"))]
+        tools.items += [agent.place.unknown(name="handoffs")] if others else []
+        host, arguments = self._host(), self._settings()
+        arguments.spans |= {name: agent.span_of(name) for name in ("instructions", "tools")}
+        arguments.items |= {
+            "model": self.model.option("model") if isinstance(self.model, LibraryObject) else self.model,
+            "instructions": call.invoke(instructions, self.context, agent)
+            if is_function(instructions)
+            else instructions,
+            "tools": definitions(tools, call.place),
+            "input": Seq(self.history.copy()),
+            "previous_response_id": call.get(None, "previous_response_id"),
+            "conversation": call.get(None, "conversation_id"),
+        }
+        is_grouped = self.session or arguments.items["conversation"] or self.config.option("group_id")
+        has_key = arguments.rest or entry(entry(arguments, "extra_body"), _CACHE_KEY) is not MISSING
+        if host is Host.MAKER and not (is_grouped or has_key or agent.options.rest):
+            arguments.items.setdefault(_CACHE_KEY, self.own_key)
+        draft = AgentsDraft(call, API, RELEASES, arguments, host)
+        draft.add_responses()
+        reply = draft.send()
+        self.history.append(chat_message("assistant", reply, call.span))
+        return reply
+
+    def _answer(self, reply: Unknown) -> None:
+        if is_function(self.agent.option("instructions")):
+            run_tools(self.agent.option("tools"), self.context, self.call)
+        self.history.append(chat_message("tool", tool_result(reply), self.call.span))
+
+    def _settings(self) -> Dict:
+        settings, place = Dict(), self.call.place
+        for holder in (self.agent, self.config):
+            update(settings, holder.option("model_settings"), place)
+        update(settings, settings.items.pop("extra_args", None), place)
+        if type(self.call.get(None, "run_config")) is Unknown:
+            settings.rest = place.unknown(name="run_config")
+        return settings
+
+    def _host(self) -> Host:
+        if of_kind(self.model, "LitellmModel") or (known(self.model) or "").startswith("litellm/"):
+            return Host.UNSEEN
+        client = self.model.option("openai_client") if isinstance(self.model, LibraryObject) else None
+        if type(client) is Unknown:
+            return host_of(client.made_by.find(None, "base_url")) if client.made_by else Host.UNSEEN
+        is_redirected = any(map(self.call.run.project.mentioning, _REDIRECTS))
+        return Host.UNSEEN if is_redirected or type(self.model) is Unknown else Host.MAKER
+
+
+class AgentsDraft(FrameworkDraft):
+    def choose_advice(self) -> Advice:
+        key = f'set `ModelSettings(extra_args={{"{_CACHE_KEY}": ...}})` to one key for the agent'
+        general = _ADVICE if self.request.family is Family.OPENAI_BREAKPOINTS else super().choose_advice()
+        return general._replace(after_marker=_ADVICE.after_marker, cache_key=key)
+
+
+@library_call(PACKAGE, "Agent")
+def _agent(_kind: str, call: Call) -> Value:
+    return Agent(call)
+
+
+@library_call(PACKAGE, "ModelSettings")
+def _settings(_kind: str, call: Call) -> Value:
+    return copied(call.keywords, call.place)
+
+
+@model("agents.function_tool", "agents.tool.function_tool")
+def _tool(call: Call) -> Value:
+    return decorating(call, lambda function: Tool(function, call))
+
+
+@matcher("run", "run_sync", "run_streamed")
+def _run(callee: Unknown, call: Call) -> Value | Missing:
+    if not (callee.name.startswith(PACKAGE) and "Runner" in callee.name):
+        return MISSING
+    sent_before = len(call.run.requests)
+    result = AgentRun(call).result()
+    if callee.name.endswith("run"):
+        leave_in_flight(call, sent_before)
+    return result
