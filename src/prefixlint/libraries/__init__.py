@@ -17,8 +17,10 @@ from prefixlint.libraries import (
     records,
     regular_expressions,
     scalars,
+    schedules,
     sequences,
     settings,
+    stores,
     strings,
     unknown_methods,
 )
@@ -40,8 +42,10 @@ __all__ = [
     "records",
     "regular_expressions",
     "scalars",
+    "schedules",
     "sequences",
     "settings",
+    "stores",
     "strings",
     "unknown_methods",
 ]

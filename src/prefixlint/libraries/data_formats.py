@@ -58,7 +58,7 @@ def _dumps(call: Call) -> Value:
     if text.known is None:
         # Text with unknown parts cannot be parsed, so what it was made from is kept.
         copy = deep_copy(value, call.run)
-        call.run.memory["json", fingerprint(text.parts)] = _with_sorted_keys(copy) if sort_keys else copy
+        call.run.memory["json", fingerprint(text.parts)] = with_sorted_keys(copy) if sort_keys else copy
     return text
 
 
@@ -74,12 +74,12 @@ def _yaml_dump(call: Call) -> Value:
     return dumped(call.get(0, "data"), call, sort_keys=call.get(None, "sort_keys") is not False)
 
 
-def _with_sorted_keys(value: Value, depth: int = 0) -> Value:
+def with_sorted_keys(value: Value, key: Callable[[Hashable], Any] = str, depth: int = 0) -> Value:
     if type(value) is Seq and depth < budget.NESTING:
-        return replace(value, items=[_with_sorted_keys(item, depth + 1) for item in value.items])
+        return replace(value, items=[with_sorted_keys(item, key, depth + 1) for item in value.items])
     if type(value) is Dict and depth < budget.NESTING:
-        slots = sorted(value.items, key=str)
-        return replace(value, items={s: _with_sorted_keys(value.items[s], depth + 1) for s in slots}, order=None)
+        items = {slot: with_sorted_keys(value.items[slot], key, depth + 1) for slot in sorted(value.items, key=key)}
+        return replace(value, items=items, order=None)
     return value
 
 

@@ -14,7 +14,7 @@ from prefixlint.evaluate.operators import operate
 from prefixlint.evaluate.registry import MODELS, model
 from prefixlint.evaluate.subscripts import Bounds, get_slice
 from prefixlint.evaluate.symbols import without_order
-from prefixlint.evaluate.values import MISSING, Instance, Native, Seq, Text, Unknown, Value, known, number
+from prefixlint.evaluate.values import MISSING, Instance, Native, Seq, Text, Value, known, number
 from prefixlint.request import Kind
 
 _LONGEST_RANGE = 400
@@ -42,7 +42,7 @@ def _deque(call: Call) -> Value:
 
 @model("range")
 def _range(call: Call) -> Value:
-    if not all(isinstance(arg, int) for arg in call.args) or call.get(2) == 0 or not 0 < len(call.args) <= 3:  # noqa: PLR2004
+    if not all(isinstance(arg, int) for arg in call.args) or call.get(2) == 0 or not 0 < len(call.args) <= 3:
         bound = call.derived()
         start = call.args[0] if len(call.args) > 1 else 0
         if isinstance(start, int) and call.find(2) is MISSING:
@@ -110,7 +110,7 @@ def sorted_copy(sequence: Seq, call: Call) -> Seq:
     if None not in keys:
         ranks = sorted(range(len(keys)), key=keys.__getitem__, reverse=call.get(None, "reverse") is True)
         result.items = [sequence.items[rank] for rank in ranks]
-        has_ties = len(set(map(repr, keys))) < len(keys) and all(key[0] != 2 for key in keys)  # noqa: PLR2004
+        has_ties = len(set(map(repr, keys))) < len(keys) and all(key[0] != 2 for key in keys)
         if has_ties and call.get(None, "key") is not None:
             result.order = sequence.order
     return result
@@ -224,5 +224,5 @@ def _flatten(call: Call) -> Value:
 
 @model("itertools.islice")
 def _islice(call: Call) -> Value:
-    ends = [None, call.get(1), None] if len(call.args) == 2 else [call.get(index) for index in (1, 2, 3)]  # noqa: PLR2004
+    ends = [None, call.get(1), None] if len(call.args) == 2 else [call.get(index) for index in (1, 2, 3)]
     return get_slice(_source(call), Bounds(*ends), call.place)

@@ -89,4 +89,4 @@ for _name, _function in {"float": float, "abs": abs}.items():
 @model("chr")
 def _chr(call: Call) -> Value:
     code = call.get(0)
-    return call.text(chr(code)) if isinstance(code, int) and 0 <= code < 0xD800 else call.derived(kind="str")  # noqa: PLR2004
+    return call.text(chr(code)) if isinstance(code, int) and 0 <= code < 0xD800 else call.derived(kind="str")

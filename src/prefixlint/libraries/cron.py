@@ -1,0 +1,42 @@
+"""The shortest time between two firings of a cron schedule."""
+
+import re
+from itertools import pairwise
+
+from prefixlint.request import DAY, MINUTE
+
+_RANGE = re.compile(r"(?:\*|(\d{1,2})(?:-(\d{1,2}))?)(?:/([1-9]\d?))?")
+_ONE_DAY = re.compile(r"\w+")
+_NICKNAMES = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@midnight": "0 0 * * *", "@weekly": "0 0 * * 0"}
+_SHORTEST_MONTH = 28
+
+
+def gap_of_line(line: str) -> float | None:
+    match _NICKNAMES.get(line, line).split():
+        case [minute, hour, day, _, weekday]:
+            return gap_of_fields(minute, hour, day, weekday)
+        case _:
+            return None
+
+
+def gap_of_fields(minute: str, hour: str, day: str, weekday: str) -> float | None:
+    minutes, hours = _numbers(minute, 60), _numbers(hour, 24)
+    times = sorted((60 * each_hour + each_minute) * MINUTE for each_hour in hours for each_minute in minutes)
+    if not times:
+        return None
+    days = 1
+    if "*" in {day, weekday}:
+        days = 7 if _ONE_DAY.fullmatch(weekday) else _SHORTEST_MONTH if _ONE_DAY.fullmatch(day) else 1
+    return min(later - earlier for earlier, later in pairwise([*times, times[0] + days * DAY]))
+
+
+def _numbers(field: str, count: int) -> set[int]:
+    """Empty if the field cannot be read."""
+    numbers: set[int] = set()
+    for piece in field.split(","):
+        if not (found := _RANGE.fullmatch(piece.strip())):
+            return set()
+        first, last, step = found.groups()
+        end = int(last) if last else int(first) if first and not step else count - 1
+        numbers.update(range(int(first or 0), end + 1, int(step or 1)))
+    return numbers
