@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import prefixlint.apis
-import prefixlint.libraries  # noqa: F401 (both enter their models in the evaluator's registry)
+import prefixlint.libraries
 from prefixlint.cache.models import ModelTable
 from prefixlint.cache.tokens import TokenCounter
 from prefixlint.discover.callers import Callers
@@ -14,6 +14,7 @@ from prefixlint.discover.prompts import find_prompts
 from prefixlint.discover.runs import Runner
 from prefixlint.discover.search import Search
 from prefixlint.discover.sites import find_sites
+from prefixlint.discover.tracing import Tracer
 from prefixlint.finding import Finding, InternalError, RequestSite
 from prefixlint.project.project import Project
 from prefixlint.request import Request, Section, Trace
@@ -34,16 +35,18 @@ class Analysis:
     traces: list[Trace]
 
 
-def analyse(project: Project, table: ModelTable, counter: TokenCounter, progress: Callable[[int, int], None] | None = None) -> Analysis:
+def analyse(
+    project: Project, table: ModelTable, counter: TokenCounter, progress: Callable[[int, int], None] | None = None
+) -> Analysis:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     prefixlint.apis.load(project)
-    runner = Runner(project)
-    search = Search(runner, Callers(project))
-    search.explore(find_sites(project), progress)
-    traces = search.traces
+    runner, callers = Runner(project), Callers(project)
+    search = Search(runner, callers, find_sites(project))
+    traces = Tracer(runner, callers).trace(search.roots, progress)
+    requests = [*(node.request for node in search.nodes), *(request for trace in traces for request in trace.requests)]
     if search.nodes or any(map(project.mentioning, _MODEL_WORDS)):
-        traces = [*traces, *Links(runner, search.callers, search).traces(find_prompts(project))]
-    return Analysis(judge(traces, table, counter), _summarise(search.requests, traces), runner.errors, traces)
+        traces = [*traces, *Links(runner, callers, search.nodes, traces).traces(find_prompts(project))]
+    return Analysis(judge(traces, table, counter), _summarise(requests, traces), runner.errors, traces)
 
 
 def _summarise(requests: Iterable[Request], traces: list[Trace]) -> list[RequestSite]:

@@ -13,11 +13,11 @@ from prefixlint.evaluate.fields import LazyFields
 from prefixlint.evaluate.instances import stand_in
 from prefixlint.evaluate.loops import Rounds
 from prefixlint.evaluate.modules import Globals, globals_of
-from prefixlint.evaluate.needs import needed_for
 from prefixlint.evaluate.road import Hop, Road
 from prefixlint.evaluate.run import Place, RaisedError, Run
 from prefixlint.evaluate.syntax import DEFINITIONS, FUNCTIONS, contains, last_name
 from prefixlint.evaluate.values import Instance, Partial, Value, literal
+from prefixlint.libraries.schedules import wait_for_next_run
 from prefixlint.project.source import Source
 
 MOST_INSTANCES = 4
@@ -99,6 +99,8 @@ def _repeat(entry: Value, hop: Hop, run: Run, passes: int) -> None:
         run.entry_pass += 1
         if len(run.requests) == first or rounds.is_enough():
             return
+        if hop.function:
+            wait_for_next_run(hop.function, place)
 
 
 def _run_script(hop: Hop, run: Run) -> None:
@@ -107,8 +109,8 @@ def _run_script(hop: Hop, run: Run) -> None:
     names.settle("__name__")
     frame.locals["__name__"] = literal("__main__")
     names.import_plugins()
-    frame.target, frame.needed = hop.node, needed_for(hop.source, (tree, hop.node))
-    for index, statement in enumerate(tree.body):
+    frame.aim_at(hop.node, tree)
+    for index, statement in enumerate(names.statements):
         is_idle = isinstance(statement, (ast.Import, ast.ImportFrom, *DEFINITIONS))
         if not is_idle or getattr(statement, "decorator_list", None) or contains(statement, hop.node):
             names.run(index, is_entry=True)

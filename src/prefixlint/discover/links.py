@@ -1,22 +1,23 @@
 """Carries a prompt that holds a changing value to a provider's method, which then decides where the markers fall."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from prefixlint.apis.draft import Draft
 from prefixlint.discover.callers import Callers
 from prefixlint.discover.entries import Start, entry_of
 from prefixlint.discover.prompts import PromptSite
+from prefixlint.discover.purses import Purse
 from prefixlint.discover.runs import Runner
-from prefixlint.discover.search import Node, Search
+from prefixlint.discover.scouting import Node
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.calls import call_value
 from prefixlint.evaluate.choices import Choices
 from prefixlint.evaluate.iteration import samples_of
 from prefixlint.evaluate.mappings import dict_of
 from prefixlint.evaluate.road import Road
-from prefixlint.evaluate.run import Place, Run
+from prefixlint.evaluate.run import ArrivedError, Place
 from prefixlint.evaluate.symbols import origins_of, write_member
 from prefixlint.evaluate.values import HISTORY, NO_CALLER, Dict, Seq, Text, Unknown, Value, make_key
 from prefixlint.request import Advice, Family, Kind, Origin, Request, Section, Trace
@@ -24,9 +25,10 @@ from prefixlint.span import Span
 
 LONGEST_ROAD = 3
 MOST_CALLERS = 3
+FREE_STEPS = 100
 PROMPT_STEPS = 120_000
-"""For all the prompt sites of a project."""
-_PASSES = 3
+"""For all the prompt sites of a package."""
+_SENDS = 3
 
 
 class Slot(NamedTuple):
@@ -38,21 +40,27 @@ class Slot(NamedTuple):
     """It takes a list of messages, of which the first is the system prompt."""
 
 
+class Glimpse(NamedTuple):
+    """What a prompt was seen to hold."""
+
+    origins: tuple[Origin, ...] = ()
+    takes_parameter: bool = False
+
+
 class Links:
-    def __init__(self, runner: Runner, callers: Callers, search: Search) -> None:
+    def __init__(self, runner: Runner, callers: Callers, nodes: list[Node], traces: list[Trace]) -> None:
         self._runner = runner
         self._callers = callers
-        self._slots = {section: _find_slot(search.nodes, section) for section in (Section.TOOLS, Section.SYSTEM)}
-        requests = search.requests
-        self._caches_unasked = not requests or any(request.family is not Family.CLAUDE for request in requests)
+        self._purse = Purse(runner, steps=PROMPT_STEPS, free=FREE_STEPS)
+        self._slots = {section: _find_slot(nodes, section) for section in (Section.TOOLS, Section.SYSTEM)}
+        self._caches_unasked = not nodes or any(node.request.family is not Family.CLAUDE for node in nodes)
         self._judged = {
             origin.span
-            for trace in search.traces
+            for trace in traces
             for request in trace.requests
             if request.family is not Family.CLAUDE or any(request.markers())
             for origin in _origins_in(request)
         }
-        self._ceiling = runner.steps + PROMPT_STEPS
 
     def traces(self, sites: Iterable[PromptSite]) -> list[Trace]:
         found: list[Trace] = []
@@ -61,53 +69,65 @@ class Links:
         return found
 
     def _follow(self, site: PromptSite, road: Road) -> list[Trace]:
-        if self._runner.steps > self._ceiling:
+        if not self._purse.affords(site.hop):
             return []
-        seen: list[Value] = []
-
-        def watch(run: Run) -> None:
-            run.is_probe = True
-            run.watched[site.hop.node] = lambda value, _place: seen.append(value)
-
-        self._runner.once(Start(road), Choices(), passes=1, prepare=watch)
-        callers = self._callers.of(road[0]) if seen and _takes_parameter(seen[0], road) else []
+        with self._purse.paying(site.hop):
+            glimpse = self._runner.recall(_glimpse, road)
+        callers = self._callers.of(road[0]) if glimpse.takes_parameter else []
         found: list[Trace] = []
         for caller in callers[:MOST_CALLERS] if len(road) < LONGEST_ROAD else ():
             found += self._follow(site, (caller, *road))
-        changing = {origin.span for origin in origins_of(seen[:1]) if _is_telling(origin, is_entry=not callers)}
-        if changing - self._judged:
-            found += self._link(site, road, changing - self._judged, has_callers=bool(self._callers.of(road[0])))
+        changing = {origin.span for origin in glimpse.origins if _is_telling(origin, is_entry=not callers)}
+        if changing := changing - self._judged:
+            with self._purse.paying(site.hop):
+                found += self._link(site, road, changing)
         return found
 
-    def _link(self, site: PromptSite, road: Road, origins: set[Span], *, has_callers: bool) -> list[Trace]:
+    def _link(self, site: PromptSite, road: Road, changing: set[Span]) -> list[Trace]:
         slot = self._slots[site.section]
-        for way in [slot] if slot else []:
-            if requests := self._send(site, road, way, origins):
-                return [Trace(requests, has_callers)]
-        requests = self._send(site, road, None, origins) if self._caches_unasked else []
-        return [Trace(requests, has_callers)] if requests else []
+        for way in [*([slot] if slot else []), *([None] if self._caches_unasked else [])]:
+            requests = self._runner.recall(_send, road, site.section, way)
+            if any(origin.span in changing for request in requests for origin in _origins_in(request)):
+                self._judged |= changing
+                return [Trace(requests, has_callers=bool(self._callers.of(road[0])))]
+        return []
 
-    def _send(self, site: PromptSite, road: Road, slot: Slot | None, origins: set[Span]) -> list[Request]:
-        linked: list[Request] = []
 
-        def carry(value: Value, place: Place) -> None:
-            run, first = place.run, len(place.run.requests)
-            if len({request.entry_pass for request in linked} & {run.entry_pass}) and not run.loops:
-                return
-            _hand_over(value, slot, place) if slot else _send_anywhere(value, site.section, place)
+def _watch(runner: Runner, start: Start, watcher: Callable[[Value, Place], None], passes: int) -> None:
+    """Evaluate only what the expression at the end of a road needs."""
+    run = runner.prepare(start, Choices())
+    run.is_probe, run.wanted = True, start.road[-1].node
+    run.watched[run.wanted] = watcher
+    runner.drive(start, run, passes)
+
+
+def _glimpse(runner: Runner, road: Road) -> Glimpse:
+    seen = Glimpse()
+
+    def look(value: Value, _place: Place) -> None:
+        nonlocal seen
+        seen = Glimpse(tuple(origins_of([value])), _takes_parameter(value, road))
+        raise ArrivedError
+
+    _watch(runner, Start(road), look, passes=1)
+    return seen
+
+
+def _send(runner: Runner, road: Road, section: Section, slot: Slot | None) -> list[Request]:
+    linked: list[Request] = []
+
+    def carry(value: Value, place: Place) -> None:
+        run, first = place.run, len(place.run.requests)
+        if run.loops or all(request.entry_pass != run.entry_pass for request in linked):
+            _hand_over(value, slot, place) if slot else _send_anywhere(value, section, place)
             linked.extend(run.requests[first:])
+        if len(linked) >= _SENDS:
+            raise ArrivedError
 
-        def watch(run: Run) -> None:
-            run.is_probe = True
-            run.watched[site.hop.node] = carry
-
-        self._runner.once(Start(road, beyond=slot.road if slot else ()), Choices(), passes=_PASSES, prepare=watch)
-        for request in linked:
-            request.is_linked = True
-        if not any(origin.span in origins for request in linked for origin in _origins_in(request)):
-            return []
-        self._judged |= origins
-        return linked
+    _watch(runner, Start(road, beyond=slot.road if slot else ()), carry, passes=_SENDS)
+    for request in linked:
+        request.is_linked = True
+    return linked
 
 
 def _origins_in(request: Request) -> Iterable[Origin]:
@@ -131,8 +151,8 @@ def _root(name: str) -> str:
 
 
 def _find_slot(nodes: list[Node], section: Section) -> Slot | None:
-    for node in sorted((node for node in nodes if node.is_marked), key=lambda node: len(node.start.road)):
-        function = node.start.road[0].function
+    for node in sorted((node for node in nodes if node.is_marked), key=lambda node: len(node.road)):
+        function = node.road[0].function
         names = {arg.arg for arg in ast.walk(function.args) if isinstance(arg, ast.arg)} if function else set()
         for block in node.request.section(section):
             for part in block.parts:
@@ -140,7 +160,7 @@ def _find_slot(nodes: list[Node], section: Section) -> Slot | None:
                     section is Section.TOOLS or part.reason == HISTORY or "." not in part.name.partition(".strip")[0]
                 )
                 if part.reason in {NO_CALLER, HISTORY} and _root(part.name) in names - {"kwargs"} and is_whole:
-                    return Slot(node.start.road, _root(part.name), part.reason == HISTORY)
+                    return Slot(node.road, _root(part.name), part.reason == HISTORY)
     return None
 
 

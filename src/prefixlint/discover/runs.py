@@ -1,7 +1,7 @@
-"""Runs a road once for each set of choices that is worth trying, and contains any crash."""
+"""Runs roads, contains any crash, and counts what each run costs."""
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from pathlib import Path
 
 from prefixlint.discover.entries import Start, drive
@@ -10,11 +10,6 @@ from prefixlint.evaluate.choices import Choices
 from prefixlint.evaluate.run import ArrivedError, Run
 from prefixlint.finding import InternalError
 from prefixlint.project.project import Project
-from prefixlint.request import Request
-
-MOST_RUNS = 5
-VARIANT_STEPS = 12_000
-"""No further run of a road is started past this many steps."""
 
 
 class Runner:
@@ -23,17 +18,11 @@ class Runner:
         self.steps = 0
         self.errors: list[InternalError] = []
 
-    def once(
-        self,
-        start: Start,
-        choices: Choices,
-        *,
-        passes: int = budget.PASSES,
-        prepare: Callable[[Run], None] | None = None,
-    ) -> Run:
-        run = Run(self.project, start.hops, choices)
-        if prepare:
-            prepare(run)
+    def prepare(self, start: Start, choices: Choices) -> Run:
+        self.project.memory.reads.update(hop.source.path for hop in start.hops)
+        return Run(self.project, start.hops, choices)
+
+    def drive(self, start: Start, run: Run, passes: int = budget.PASSES) -> Run:
         try:
             drive(start, run, passes)
         except ArrivedError:
@@ -45,21 +34,14 @@ class Runner:
         self.steps += run.total_steps
         return run
 
-    def scout(self, start: Start, choices: Choices, goal: Callable[[Request], bool]) -> Request | None:
-        """Go along a road only as far as its request, skipping what does not feed it."""
+    def recall[Answer](self, work_out: Callable[..., Answer], *question: Hashable) -> Answer:
+        """`work_out(runner, *question)`. A remembered answer costs its steps again, so an editor agrees with CI."""
 
-        def prepare(run: Run) -> None:
-            run.is_probe, run.goal = True, goal
+        def first_time() -> tuple[Answer, int, list[InternalError]]:
+            apart = Runner(self.project)
+            return work_out(apart, *question), apart.steps, apart.errors
 
-        run = self.once(start, choices, passes=1, prepare=prepare)
-        return run.requests[-1] if run.requests and goal(run.requests[-1]) else None
-
-    def variants(self, start: Start, first: Run) -> list[Run]:
-        """The first run of a road, and more that take the branches it left."""
-        runs, ceiling = [first], self.steps + VARIANT_STEPS - first.total_steps
-        force = first.choices.force
-        while runs[-1].choices.has_more and len(runs) < MOST_RUNS and self.steps < ceiling:
-            runs.append(self.once(start, Choices([run.choices for run in runs], force=force)))
-        if first.choices.could_alternate and self.steps < ceiling:
-            runs.append(self.once(start, Choices(alternate=True, force=force)))
-        return runs
+        answer, steps, errors = self.project.memory.recall((work_out, *question), first_time)
+        self.steps += steps
+        self.errors += errors
+        return answer

@@ -13,6 +13,8 @@ NEEDED_STEPS = 6_000
 """A statement whose result reaches the request."""
 ASIDE_STEPS = 250
 """Any other statement on the way to the request. It is evaluated only for its effects."""
+STEERING_STEPS = 30
+"""In a probe, a test that decides whether the needed statements run."""
 LEAST_STEPS = 12
 """With fewer left, a function is not entered."""
 BYTES_PER_STEP = 1_000

@@ -12,7 +12,6 @@ from prefixlint.evaluate.copies import let_escape
 from prefixlint.evaluate.instances import construct
 from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.mappings import copied, dict_of, update
-from prefixlint.evaluate.needs import needed_for
 from prefixlint.evaluate.registry import SENDERS
 from prefixlint.evaluate.run import Frame, Place, RaisedError
 from prefixlint.evaluate.symbols import slot_of
@@ -162,7 +161,7 @@ def _enter(function: Function, call: Call, frame: Frame) -> Value:
     run, node = frame.run, function.node
     run.step()
     if not run.setting_up and (target := run.route.targets.get(node)) is not None:
-        frame.target, frame.needed = target, needed_for(frame.source, (node, target))
+        frame.aim_at(target, node)
         frame.allowance = budget.NEEDED_STEPS
     run.active.append(node)
     run.callers.append(Step(call.span, function.name))
@@ -171,7 +170,7 @@ def _enter(function: Function, call: Call, frame: Frame) -> Value:
             return evaluate(node.body, frame)
         if is_generator(frame.source, node):
             frame.yielded = Seq([], "iterator", frame.scope)
-        elif len(node.body) <= 2 and is_abstract(node) and function.owner:  # noqa: PLR2004 (a docstring and one more)
+        elif len(node.body) <= 2 and is_abstract(node) and function.owner:
             return _unknown_result(function, call, UNMODELLED)
         execute(node.body, frame)
     except RaisedError:

@@ -108,7 +108,7 @@ def equality(left: Value, right: Value, place: Place) -> Value:
 
 def _unknown_equality(left: Unknown, right: Value, place: Place) -> Value:
     if right is None:
-        return False if left.type or left.samples or left.is_external and not left.made_by else _is_none(left, place)
+        return False if left.type or left.samples or (left.is_external and not left.made_by) else _is_none(left, place)
     if left.roles and not _is_open(right):
         role = known(right.fields.get("name") if type(right) is Instance else right)
         return role is not None and role.lower() in left.roles

@@ -53,7 +53,8 @@ class Rounds:
             return False
         before, last = self.sent[-2][0], self.sent[-1][0]
         if len(last.blocks) > len(self.sent[0][0].blocks):
-            return False
+            is_piling_up = len(list(last.markers())) > len(list(before.markers()))
+            return count > _TO_SEE_A_TREND and self.run.total_steps > self.run.patience and not is_piling_up
         return count >= _TO_SEE_A_TREND or _known_text(before) == _known_text(last)
 
 
@@ -147,7 +148,7 @@ def _next_index(index: int, sequence: Seq, items: list[Value], loop: Loop) -> in
     """Skip to the last item once there is enough, since the last step is often special."""
     rounds = loop.rounds
     is_varied = sequence.kind != "range" and len(rounds.sent) < rounds.most and not rounds.has_retried
-    if is_varied and len(items) != budget.PASSES and loop.frame.run.total_steps <= budget.SETTLE_STEPS:
+    if is_varied and len(items) != budget.PASSES and loop.frame.run.total_steps <= loop.frame.run.patience:
         return index + 1
     loop.is_finishing = rounds.is_enough(after_one_more=True)
     return max(index + 1, len(items) - 1) if loop.is_finishing else index + 1

@@ -6,7 +6,7 @@ import re
 
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.names import external, write_name
-from prefixlint.evaluate.namespaces import Namespace
+from prefixlint.evaluate.namespaces import Namespace, statements_of
 from prefixlint.evaluate.run import Frame, Place, Run
 from prefixlint.evaluate.syntax import DEFINITIONS, root_name, statements_in
 from prefixlint.evaluate.values import MISSING, UNRESOLVED, Missing, Unknown, Value, literal, make_key
@@ -113,9 +113,9 @@ def _stars(source: Source, tree: ast.Module) -> list[ast.ImportFrom]:
 
 
 @remembered
-def _registrations(_source: Source, tree: ast.Module) -> list[tuple[int, str]]:
+def _registrations(source: Source, tree: ast.Module) -> list[tuple[int, str]]:
     found = []
-    for index, statement in enumerate(tree.body):
+    for index, statement in enumerate(statements_of(source, tree)):
         is_call = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
         calls = [statement.value] if is_call else getattr(statement, "decorator_list", ())  # type: ignore[attr-defined]
         found += [(index, name) for call in calls if (name := root_name(call))]

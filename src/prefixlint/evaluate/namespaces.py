@@ -14,11 +14,11 @@ class Namespace:
     def __init__(self, node: ast.Module | ast.ClassDef, frame: Frame) -> None:
         frame.namespace = self
         self.frame = frame
-        self.statements = node.body
+        self.statements = statements_of(frame.source, node)
         self.writers = _writers(frame.source, node)
         self._settled: set[str] = set()
         self._done: set[int] = set()
-        self._position = len(node.body)
+        self._position = len(self.statements)
 
     def get(self, name: str) -> Value | Missing:
         if name not in self._settled:
@@ -79,11 +79,29 @@ def is_main_guard(statement: ast.stmt) -> bool:
 
 
 @remembered
-def _writers(_source: Source, node: ast.Module | ast.ClassDef) -> dict[str, list[int]]:
+def statements_of(_source: Source, node: ast.Module | ast.ClassDef) -> list[ast.stmt]:
+    """With one import for each name, so that reading a name opens no module that only its neighbours need."""
+    return [each for statement in node.body for each in _split(statement)]
+
+
+def _split(statement: ast.stmt) -> list[ast.stmt]:
+    match statement:
+        case ast.ImportFrom(module, [_, _, *_] as aliases, level):
+            return [ast.copy_location(ast.ImportFrom(module, [alias], level), statement) for alias in aliases]
+        case ast.If(ast.Name("TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING"), body, []):
+            return [each for inner in body for each in _split(inner)]
+        case ast.Try(body, _, [], []) if all(isinstance(inner, (ast.Import, ast.ImportFrom)) for inner in body):
+            return [each for inner in body for each in _split(inner)]
+        case _:
+            return [statement]
+
+
+@remembered
+def _writers(source: Source, node: ast.Module | ast.ClassDef) -> dict[str, list[int]]:
     """For each name, the statements that bind it, and those that go on to change what it holds."""
     writers: dict[str, list[int]] = {}
     variables: set[str] = set()
-    for index, statement in enumerate(node.body):
+    for index, statement in enumerate(statements_of(source, node)):
         if is_main_guard(statement) or isinstance(statement, ast.While):
             continue
         bound, changed = all_writes(statement)

@@ -2,36 +2,79 @@
 
 import ast
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from prefixlint.evaluate.syntax import DEFINITIONS, contains, statements_in, words_of, writes_of
+from prefixlint.evaluate.syntax import DEFINITIONS, contains, inner_blocks, words_of, writes_of
 from prefixlint.project.source import Located, Source, remembered
+
+_ALWAYS_RUN = (ast.Break, ast.Continue, ast.Global, ast.Nonlocal, ast.Raise, ast.Return)
+
+
+class Needs(NamedTuple):
+    feeding: frozenset[ast.stmt] = frozenset()
+    """The statements that hold the target, or make what it reads."""
+    steering: frozenset[ast.stmt] = frozenset()
+    """Those that only decide whether the others run."""
+
+
+NO_NEEDS = Needs()
+
+
+class _Body(NamedTuple):
+    parents: dict[ast.stmt, ast.stmt | None]
+    writers: dict[str, list[ast.stmt]]
 
 
 @remembered
-def needed_for(source: Source, question: tuple[ast.AST, Located]) -> frozenset[ast.stmt]:
-    """The statements of a function or a module that hold an expression, or feed it."""
-    scope, target = question
-    body = getattr(scope, "body", None)
-    statements = list(statements_in(body)) if isinstance(body, list) else []
-    holders = [statement for statement in statements if contains(statement, target)]
-    wanted = {word for holder in holders for word in _reads(source, holder)}
-    return frozenset(holders) | feeding(source, statements, wanted)
+def needs_of(source: Source, question: tuple[ast.AST, Located, bool]) -> Needs:
+    """For a target in a function or a module. Either its own value is wanted, or that of its whole statement."""
+    scope, target, is_alone = question
+    body = _body_of(source, scope)
+    holders = [statement for statement in body.parents if contains(statement, target)]
+    if not holders:
+        return NO_NEEDS
+    wanted = words_of(source, target) if is_alone else _reads(source, holders[-1])
+    feeding = {holders[-1], *_writing(source, body, wanted, {holders[-1]})}
+    steering = {statement for statement in body.parents if isinstance(statement, _ALWAYS_RUN)}
+    waiting = feeding
+    while around := {parent for each in waiting if (parent := body.parents[each]) and parent not in steering}:
+        steering |= around
+        tested = {word for statement in around for word in _reads(source, statement)}
+        waiting = around | _writing(source, body, tested, feeding | steering)
+        steering |= waiting
+    return Needs(frozenset(feeding), frozenset(steering))
 
 
-def feeding(source: Source, statements: Iterable[ast.stmt], wanted: set[str]) -> frozenset[ast.stmt]:
-    writers: dict[str, list[ast.stmt]] = {}
-    for statement in statements:
-        bound, changed = writes_of(statement)
-        for name in bound | changed:
-            writers.setdefault(name, []).append(statement)
+def _writing(source: Source, body: _Body, words: Iterable[str], known: set[ast.stmt]) -> set[ast.stmt]:
+    """The statements, beyond those known, that write some variables or what those statements read."""
     found: set[ast.stmt] = set()
-    waiting = list(wanted)
+    seen = set(words)
+    waiting = list(seen)
     while waiting:
-        for statement in writers.pop(waiting.pop(), ()):
-            if statement not in found:
+        for statement in body.writers.get(waiting.pop(), ()):
+            if statement not in found and statement not in known:
                 found.add(statement)
-                waiting.extend(_reads(source, statement))
-    return frozenset(found)
+                waiting += (reads := _reads(source, statement) - seen)
+                seen |= reads
+    return found
+
+
+@remembered
+def _body_of(_source: Source, scope: ast.AST) -> _Body:
+    body = _Body({}, {})
+
+    def add(block: list[ast.stmt], parent: ast.stmt | None) -> None:
+        for statement in block:
+            body.parents[statement] = parent
+            bound, changed = writes_of(statement)
+            for name in bound | changed:
+                body.writers.setdefault(name, []).append(statement)
+            for inner in () if isinstance(statement, DEFINITIONS) else inner_blocks(statement):
+                add(inner, statement)
+
+    if isinstance(block := getattr(scope, "body", None), list):
+        add(block, None)
+    return body
 
 
 def _reads(source: Source, statement: ast.stmt) -> frozenset[str]:
@@ -41,7 +84,7 @@ def _reads(source: Source, statement: ast.stmt) -> frozenset[str]:
             return words_of(source, header)
         case ast.With(items) | ast.AsyncWith(items):
             return frozenset().union(*(words_of(source, item.context_expr) for item in items))
-        case _ if hasattr(statement, "body") and not isinstance(statement, DEFINITIONS):
+        case ast.Try() | ast.TryStar() | ast.Import() | ast.ImportFrom():
             return frozenset()
         case _:
             return words_of(source, statement)

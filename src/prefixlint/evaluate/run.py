@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prefixlint.evaluate import budget
+from prefixlint.evaluate.needs import NO_NEEDS, Needs, needs_of
 from prefixlint.evaluate.road import Road, Route
 from prefixlint.evaluate.values import UNMODELLED, Function, Instance, Seq, Unknown, Value, make_key
 from prefixlint.project.project import Project
@@ -39,13 +40,17 @@ class Run:
         """On the current meter."""
         self.limit = budget.RUN_STEPS
         self.steps_elsewhere = 0
+        self.patience = budget.SETTLE_STEPS
+        """Past this many steps, a growing history is followed only as far as it takes to see a trend."""
         self.too_costly: dict[ast.AST, int] = {}
         """Functions that ran out of steps, with how many they had."""
         self.serial = 0
         self.entry_pass = 0
         self.is_served = False
         self.is_probe = False
-        """Only the value at the end of the road is wanted, so calls that do not feed it are skipped."""
+        """Only the value at the end of the road is wanted, so statements that do not feed it are skipped."""
+        self.wanted: ast.expr | None = None
+        """In a probe, an expression that is wanted without the rest of its statement."""
         self.guesses = 0
         """How many tests were not known."""
         self.samplings = 0
@@ -149,8 +154,7 @@ class Frame:
     """Set for a module or a class body, whose statements run on demand."""
     target: Located | None = None
     """The expression in this frame through which the road goes on."""
-    needed: frozenset[ast.stmt] = frozenset()
-    """The statements that feed the target."""
+    needs: Needs = NO_NEEDS
     allowance: int = 0
     """On the road, the steps that each call of the current statement may take."""
     outer: dict[str, Frame] | None = None
@@ -160,6 +164,10 @@ class Frame:
     is_comprehension: bool = False
     handlers: int = 0
     """How many `try` blocks of this frame are open."""
+
+    def aim_at(self, target: Located, scope: ast.AST) -> None:
+        is_alone = target is self.run.wanted
+        self.target, self.needs = target, needs_of(self.source, (scope, target, is_alone))
 
 
 class ArrivedError(Exception):

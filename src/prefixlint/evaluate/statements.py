@@ -33,12 +33,18 @@ _PARENTS = {"KeyError": "LookupError", "IndexError": "LookupError", "FileNotFoun
 def execute(block: Sequence[ast.stmt], frame: Frame) -> Exit | None:
     run = frame.run
     for statement in block:
+        if frame.target is not None:
+            if statement in frame.needs.feeding:
+                frame.allowance = budget.NEEDED_STEPS
+            elif statement in frame.needs.steering:
+                frame.allowance = budget.STEERING_STEPS if run.is_probe else budget.ASIDE_STEPS
+            elif run.is_probe:
+                continue
+            else:
+                frame.allowance = budget.ASIDE_STEPS
         run.steps += 1
         if run.steps > run.limit:
             raise budget.OutOfStepsError
-        if frame.target is not None:
-            aside = 1 if run.is_probe else budget.ASIDE_STEPS
-            frame.allowance = budget.NEEDED_STEPS if statement in frame.needed else aside
         executor = _EXECUTORS.get(type(statement))
         if executor and (left := executor(statement, frame)):
             return left

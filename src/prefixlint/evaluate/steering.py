@@ -72,7 +72,7 @@ def _usual_wish(source: Source, node: ast.If | ast.IfExp) -> Wish:
         return Wish(is_positive, Strength.LURED)
     if isinstance(node, ast.If) and not orelse and exit_of(node.body):
         is_guard = not isinstance(last := node.body[-1], ast.Return) or _is_empty(last.value)
-        if is_guard and len(body) <= 2:  # noqa: PLR2004 (a log line and the exit)
+        if is_guard and len(body) <= 2:
             return Wish(outcome=False, strength=Strength.STEADY)
     return Wish(is_positive)
 

@@ -39,11 +39,16 @@ class Imports:
         return None if stem is not None and stem + ".py" == importer else stem
 
     def dotted_name(self, path: str) -> str:
-        stem = stem_of(path)
-        above = os.path.dirname(stem)
-        while self._is_package(above):
-            above = os.path.dirname(above)
-        return os.path.relpath(stem, above).replace(os.sep, ".")
+        package = self.package_of(path)
+        above = os.path.dirname(package) if self._is_package(package) else package
+        return os.path.relpath(stem_of(path), above).replace(os.sep, ".")
+
+    def package_of(self, path: str) -> str:
+        """The top-level package that a file belongs to, else its folder."""
+        folder = os.path.dirname(path)
+        while self._is_package(folder) and self._is_package(above := os.path.dirname(folder)) and above != folder:
+            folder = above
+        return folder
 
     def _is_package(self, folder: str) -> bool:
         return os.path.join(folder, "__init__.py") in self._files

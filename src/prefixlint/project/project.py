@@ -9,6 +9,7 @@ from pathlib import Path
 from prefixlint.finding import Skipped
 from prefixlint.project.imports import Imports
 from prefixlint.project.knowledge import Knowledge
+from prefixlint.project.memory import Memory
 from prefixlint.project.source import Source
 
 MAX_FILE_BYTES = 32_000_000
@@ -35,6 +36,7 @@ class Project:
         self._sources: dict[str, Source | None] = {}
         self._texts: dict[str, str | None] = {}
         self._mentions: dict[bytes, list[str]] = {}
+        self.memory = Memory()
         self.contents = {path: data for path in sorted(map(str, paths)) if (data := self._read(path)) is not None}
         self.size = sum(map(len, self.contents.values()))
         for path in self.contents if self.size <= PARSE_ALL_BYTES else map(str, named):
@@ -48,6 +50,7 @@ class Project:
             self._overlays[path] = text
         self.skipped = [file for file in self.skipped if file.path != path]
         self._texts.pop(path, None)
+        self.memory.forget(path)
         if path in self.contents:
             self._sources.pop(path, None)
             data = self.contents[path] = self._read(path) or b""
@@ -61,6 +64,7 @@ class Project:
 
     def source(self, path: str) -> Source | None:
         """The parsed file, or None if it is no Python file of the project or does not parse."""
+        self.memory.reads.add(path)
         if path not in self._sources:
             self._sources[path] = self._parse(path) if path in self.contents else None
         return self._sources[path]
@@ -72,6 +76,7 @@ class Project:
 
     def text(self, path: str) -> str | None:
         """The text of a prompt or settings file, or None if it is not there to be read."""
+        self.memory.reads.add(path)
         if path not in self._texts:
             data = self._read(path) if self.is_file(path) else None
             text = None if data is None else data.decode("utf-8-sig", "replace")
@@ -89,6 +94,7 @@ class Project:
         return "\0" not in path and Path(os.path.realpath(path)).is_relative_to(self._boundary)
 
     def is_file(self, path: str) -> bool:
+        self.memory.reads.add(path)
         return path in self._overlays or (os.path.isfile(path) and self.holds(path))
 
     def is_folder(self, path: str) -> bool:

@@ -1,0 +1,120 @@
+"""A scout goes along a road only as far as its request, skipping what does not feed it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count
+from typing import NamedTuple
+
+from prefixlint.discover.entries import Start
+from prefixlint.discover.runs import Runner
+from prefixlint.evaluate.choices import Choices
+from prefixlint.evaluate.road import Hop, Road
+from prefixlint.evaluate.run import ArrivedError, Place
+from prefixlint.evaluate.values import HISTORY, NO_CALLER, Value
+from prefixlint.request import Family, Kind, Request, Section
+from prefixlint.span import Span
+
+_VISITS = 2
+"""A call that has been made this often without sending the request never will."""
+
+
+class Manner(NamedTuple):
+    """How a road was got along."""
+
+    is_forced: bool = False
+    """Even known tests were overruled."""
+    earlier: tuple[Choices, ...] = ()
+    """The choices of runs that did not arrive."""
+
+    def choices(self) -> Choices:
+        return Choices(self.earlier, force=self.is_forced)
+
+
+class Sighting(NamedTuple):
+    request: Request
+    manner: Manner
+    steps: int
+
+
+@dataclass(eq=False)
+class Node:
+    """A road that leads to a request."""
+
+    road: Road
+    request: Request
+    manner: Manner
+    steps: int
+    above: list[Node] = field(default_factory=list)
+    """Longer roads, which say more about the same request."""
+    has_callers: bool = False
+    """Some caller was not followed."""
+
+    @cached_property
+    def is_marked(self) -> bool:
+        return any(not marker.implicit for _, marker in self.request.markers())
+
+    @property
+    def is_cached(self) -> bool:
+        return self.is_marked or self.request.family is not Family.CLAUDE
+
+    @cached_property
+    def is_open(self) -> bool:
+        """Whether a caller supplies more than the question."""
+        blocks = self.request.blocks
+        return any(
+            part.reason == HISTORY or (part.reason == NO_CALLER and (block.role != "user" or block.marker is not None))
+            for block in blocks
+            for part in block.parts
+        )
+
+    @cached_property
+    def is_suspect(self) -> bool:
+        """Whether a changing value is already in sight in the tools or the system text."""
+        shared = (block for block in self.request.blocks if block.section is not Section.MESSAGES)
+        origins = (origin for block in shared for part in block.parts for origin in part.origins)
+        return any(origin.kind is not Kind.ITEM and not origin.is_daily for origin in origins)
+
+    @cached_property
+    def known_length(self) -> int:
+        return sum(len(part.text or "") for block in self.request.blocks for part in block.parts)
+
+
+def scout(runner: Runner, road: Road, is_forced: bool) -> Sighting | None:
+    """A caller that misses the request is given another set of choices, and a site that is out of reach is forced."""
+    manner = Manner(is_forced)
+    sighting, has_reached, choices = _try(runner, road, manner)
+    if sighting is None and len(road) > 1 and choices.has_more:
+        sighting, has_reached, _ = _try(runner, road, Manner(is_forced, (choices,)))
+    if sighting is None and not has_reached and not is_forced:
+        sighting, *_ = _try(runner, road, Manner(is_forced=True))
+    return sighting
+
+
+def _try(runner: Runner, road: Road, manner: Manner) -> tuple[Sighting | None, bool, Choices]:
+    start, visits = Start(road), count()
+    function = road[-1].function
+
+    def is_goal(request: Request) -> bool:
+        # A caller's arguments may pick another request of the same function.
+        is_sibling = len(road) > 1 and function is not None and _holds(road[-1].source.span(function), request.span)
+        return passes(request, road[:1]) and (is_sibling or passes(request, road[-1:]))
+
+    def visit(_value: Value, _place: Place) -> None:
+        if next(visits) >= _VISITS:
+            raise ArrivedError
+
+    run = runner.prepare(start, manner.choices())
+    run.is_probe, run.goal, run.watched[road[0].node] = True, is_goal, visit
+    requests = runner.drive(start, run, passes=1).requests
+    sighting = Sighting(requests[-1], manner, run.total_steps) if requests and is_goal(requests[-1]) else None
+    return sighting, next(visits) > 0, run.choices
+
+
+def _holds(outer: Span, inner: Span) -> bool:
+    return outer.path == inner.path and outer[1:3] <= inner[1:3] and inner[3:] <= outer[3:]
+
+
+def passes(request: Request, hops: tuple[Hop, ...]) -> bool:
+    """Whether a request was sent from inside each of these calls."""
+    calls = [request.span, *(step.span for step in request.callers)]
+    return all(not hop.is_called or any(_holds(call, hop.span) for call in calls) for hop in hops)
