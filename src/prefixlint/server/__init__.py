@@ -1,0 +1,1 @@
+"""The language server: the hook's check, run on an editor's buffers."""
