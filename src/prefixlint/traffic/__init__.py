@@ -1,0 +1,1 @@
+"""Requests that were really sent: reading them, replaying them through the cache model, and sending one again."""

@@ -1,0 +1,153 @@
+"""Opens logs, tells their formats apart, and yields their entries in the order of time."""
+
+import codecs
+import gzip
+import heapq
+import io
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import msgspec
+from msgspec import Raw
+lazy import yaml
+
+from prefixlint.errors import UserError
+from prefixlint.span import Span
+from prefixlint.traffic.archives import GZIP_MAGIC, from_cassette, from_har
+from prefixlint.traffic.exchange import (
+    BadEntryError,
+    Exchange,
+    Fields,
+    decode_fields,
+    decode_items,
+    exchange_of,
+    starts_with,
+)
+
+STDIN = Path("-")
+UNREADABLE = (ValueError, RecursionError)
+"""What decoding raises."""
+_BUFFER = 1 << 20
+_SNIFFED = 4096
+_OVERTAKEN = 64
+"""The most entries by which one is moved back to its time."""
+_CASSETTE = re.compile(rb"^interactions:", re.MULTILINE)
+_INDENTED_JSON = re.compile(rb'\s*[{\[]\s*\n\s*(?:"|\{\s*\n)|\s*\[\s*\n\s+\{')
+
+
+class BadEntry(NamedTuple):
+    span: Span
+    reason: str
+
+    @classmethod
+    def of(cls, span: Span, error: Exception) -> BadEntry:
+        """A decoder's own message may quote the prompt."""
+        if isinstance(error, BadEntryError):
+            return cls(span, str(error))
+        return cls(span, "not a request" if isinstance(error, msgspec.ValidationError) else "not JSON")
+
+
+type Entry = Exchange | BadEntry
+
+
+def read_logs(paths: Iterable[Path]) -> Iterator[Entry]:
+    """Several workers share one cache, so their logs are merged."""
+    merged = heapq.merge(*(_by_time(read_log(path)) for path in paths), key=lambda timed: timed[0])
+    return (entry for *_, entry in merged)
+
+
+def read_log(path: Path) -> Iterator[Entry]:
+    with ExitStack() as files:
+        try:
+            name = sys.stdin.fileno() if path == STDIN else path
+            file: Any = files.enter_context(open(name, "rb", _BUFFER, closefd=path != STDIN))
+            if file.peek(2).startswith(GZIP_MAGIC):
+                file = files.enter_context(gzip.GzipFile(fileobj=file))
+        except OSError as error:
+            raise UserError(f"`{path}` cannot be read: {error.strerror}") from error
+        yield from read_stream(file, str(path.absolute()))
+
+
+def read_stream(file: BinaryIO, path: str) -> Iterator[Entry]:
+    number = 0
+    try:
+        head = (file.read(_SNIFFED) + file.readline()).removeprefix(codecs.BOM_UTF8)
+        if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            yield BadEntry(Span(path, 1), "the file is in UTF-16; save it as UTF-8")
+        elif _CASSETTE.search(head, endpos=_SNIFFED):
+            yield from _yaml_cassette(head + file.read(), path)
+        elif _INDENTED_JSON.match(head):
+            yield from _document(head + file.read(), Span(path, 1))
+        else:
+            for number, line in enumerate(chain(io.BytesIO(head), file), 1):
+                if not line.isspace():
+                    yield from _document(line, Span(path, number))
+    except OSError, EOFError, zlib.error:
+        yield BadEntry(Span(path, number + 1), "the file is cut short or damaged from here on")
+
+
+def _by_time(entries: Iterable[Entry]) -> Iterator[tuple[float, int, Entry]]:
+    """An entry is often written when its answer ends, so a quick request overtakes a slow one."""
+    time, waiting = 0.0, list[tuple[float, int, Entry]]()
+    for number, entry in enumerate(entries):
+        time = entry.time if isinstance(entry, Exchange) and entry.time is not None else time
+        heapq.heappush(waiting, (time, number, entry))
+        if len(waiting) > _OVERTAKEN:
+            yield heapq.heappop(waiting)
+    yield from sorted(waiting)
+
+
+def _document(data: bytes, span: Span) -> Iterator[Entry]:
+    """One JSON value: an entry, or a container of entries."""
+    try:
+        fields = {"requests": Raw(data.strip())} if data[:_SNIFFED].lstrip().startswith(b"[") else decode_fields(data)
+        if not (container := _container(fields)):
+            yield exchange_of(fields, span)
+            return
+        items, read = container
+        cursor, line = 0, span.line
+        for item in decode_items(items):
+            start = data.index(item, cursor)
+            line += data.count(b"\n", cursor, start)
+            yield from _guarded(partial(read, item), Span(span.path, line))
+            cursor = start + len(item)
+            line += data.count(b"\n", start, cursor)
+    except UNREADABLE as error:
+        yield BadEntry.of(span, error)
+
+
+def _container(fields: Fields) -> tuple[Raw, Callable[[Raw, Span], Exchange | None]] | None:
+    if starts_with(fields.get("log"), b"{") and (entries := decode_fields(fields["log"]).get("entries")):
+        return entries, lambda item, span: from_har(msgspec.json.decode(item), span)
+    if starts_with(fields.get("interactions"), b"["):
+        return fields["interactions"], lambda item, span: from_cassette(msgspec.json.decode(item), span)
+    if starts_with(fields.get("requests"), b"["):
+        return fields["requests"], lambda item, span: exchange_of(decode_fields(item), span)
+    return None
+
+
+def _yaml_cassette(data: bytes, path: str) -> Iterator[Entry]:
+    loader = yaml.CSafeLoader(data)
+    try:
+        root: Any = loader.get_single_node()
+        nodes = next(value.value for key, value in root.value if key.value == "interactions")
+        entries = [(loader.construct_document(node), node.start_mark.line + 1) for node in nodes]
+    except (yaml.YAMLError, StopIteration, TypeError, AttributeError, *UNREADABLE):
+        yield BadEntry(Span(path, 1), "not a cassette in plain YAML")
+        return
+    for entry, line in entries:
+        yield from _guarded(partial(from_cassette, entry), Span(path, line))
+
+
+def _guarded(read: Callable[[Span], Exchange | None], span: Span) -> list[Entry]:
+    try:
+        return [exchange] if (exchange := read(span)) else []
+    except UNREADABLE as error:
+        return [BadEntry.of(span, error)]
