@@ -1,77 +1,124 @@
-"""`# prefixlint: ignore[rule-a, rule-b] reason`."""
+"""`# prefixlint: ignore[rule-a, rule-b] reason`, and `file-ignore[...]` for a whole file."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import PurePath
 from typing import NamedTuple
 lazy import tokenize
 
 from prefixlint.finding import Finding
+from prefixlint.rules.unused_ignore import RULE as UNUSED_IGNORE
+from prefixlint.rules.unused_ignore import unused_ignore
+from prefixlint.span import Span
 
-_DIRECTIVE = r"\s*prefixlint:\s*ignore\[([^\]]*)\]"
-_HASH = "#"
+WORD = "prefixlint:"
+_DIRECTIVE = rf"\s*{WORD}\s*(?P<file>file-)?ignore\b(?:\s*\[(?P<rules>[^\]]*)\])?"
+_HASH = r"(?<!\{)#"
 _JINJA = r"\{#[-+]?"
 _OPENERS = {
-    **dict.fromkeys((".yaml", ".yml", ".toml", ".ini", ".cfg"), rf"(?:^|\s)#|{_JINJA}"),
+    **dict.fromkeys((".yaml", ".yml", ".toml", ".ini", ".cfg"), rf"(?<!\S)#|{_JINJA}"),
     **dict.fromkeys((".md", ".markdown", ".html", ".xml"), f"<!--|{_JINJA}"),
 }
 """A file of any kind but Python may be a Jinja template."""
+_NOT_IN_EVERY_RUN = frozenset({"breakpoint-removed", UNUSED_IGNORE})
+_DECIDED_BY_EXACT = frozenset({"prefix-below-minimum", "prefix-near-minimum"})
 
 
 class Suppression(NamedTuple):
-    line: int
-    rules: frozenset[str]
+    span: Span
+    rules: tuple[str, ...]
     covers: range
     """Its own line, the next one if it stands alone, and those of a string that ends beside it."""
+    is_for_file: bool = False
+    is_in_string: bool = False
+    """A Jinja comment in a Python string, which may be no template at all."""
+
+
+type Use = tuple[Span, str]
+"""A comment, and one of the rules that it names."""
 
 
 class Suppressions:
-    """Reads the comments of only those files that a finding passes through."""
+    """Reads the comments of a file when it is first asked about."""
 
     def __init__(self, lines: Callable[[str], Sequence[str]]) -> None:
         self._lines = lines
         self._by_path: dict[str, list[Suppression]] = {}
 
     def covers(self, finding: Finding) -> bool:
-        return any(
-            finding.rule in suppression.rules
-            and span.line < suppression.covers.stop
-            and suppression.covers.start <= max(span.line, span.end_line)
-            for span in (finding.span, *(step.span for step in finding.trail))
-            for suppression in self.in_file(span.path)
-        )
+        return any(finding.rule in suppression.rules for suppression in self._along(finding))
+
+    def uses(self, findings: Iterable[Finding]) -> set[Use]:
+        return {
+            (suppression.span, rule)
+            for finding in findings
+            for suppression in self._along(finding)
+            for rule in (_DECIDED_BY_EXACT if finding.rule in _DECIDED_BY_EXACT else [finding.rule])
+        }
+
+    def unused(self, paths: Iterable[str], uses: set[Use], *, is_certain: bool) -> Iterator[Finding]:
+        for path in paths:
+            for span, rules, _, _, is_in_string in self.in_file(path):
+                idle = [rule for rule in rules if (span, rule) not in uses and rule not in _NOT_IN_EVERY_RUN]
+                if (idle or not rules) and not is_in_string:
+                    yield unused_ignore(span, idle, is_whole=len(idle) == len(rules), is_certain=is_certain)
 
     def in_file(self, path: str) -> list[Suppression]:
         if path not in self._by_path:
-            self._by_path[path] = list(_read(PurePath(path).suffix, self._lines(path)))
+            self._by_path[path] = list(_read(path, self._lines(path)))
         return self._by_path[path]
 
-
-def _read(suffix: str, lines: Sequence[str]) -> Iterator[Suppression]:
-    if not any("prefixlint:" in line for line in lines):
-        return
-    if suffix == ".py":
-        opener, comments = _HASH, _python_comments(lines)
-    else:
-        opener, comments = _OPENERS.get(suffix, _JINJA), ((n, n, line) for n, line in enumerate(lines, 1))
-    directive = re.compile(f"(?:{opener}){_DIRECTIVE}")
-    for first, number, text in comments:
-        for match in directive.finditer(text):
-            stands_alone = directive.match(lines[number - 1].lstrip()) is not None
-            rules = frozenset(name.strip() for name in match[1].split(","))
-            yield Suppression(number, rules, range(first, number + 1 + stands_alone))
+    def _along(self, finding: Finding) -> Iterator[Suppression]:
+        for span in (finding.span, *(step.span for step in finding.trail)):
+            for suppression in self.in_file(span.path):
+                if suppression.is_for_file:
+                    if span.path == finding.span.path:
+                        yield suppression
+                elif span.line < suppression.covers.stop and suppression.covers.start <= max(span.line, span.end_line):
+                    yield suppression
 
 
-def _python_comments(lines: Sequence[str]) -> Iterator[tuple[int, int, str]]:
-    """Each comment, with the first line that it speaks for and its own. No comment fits inside a long string."""
-    source = (line.rstrip("\r\n") + "\n" for line in lines)
+class _Comment(NamedTuple):
+    """Where a directive may stand."""
+
+    first_line: int
+    """The first that it speaks for."""
+    line: int
+    column: int
+    opener: str
+
+
+def _read(path: str, lines: Sequence[str]) -> Iterator[Suppression]:
+    numbers = [number for number, line in enumerate(lines, 1) if WORD in line]
+    suffix = PurePath(path).suffix
+    is_python = suffix in {".py", ".ipynb"}
+    comments = [_Comment(number, number, 0, _OPENERS.get(suffix, _JINJA)) for number in numbers]
+    if is_python and numbers:
+        comments += _python_comments(lines, set(numbers))
+    for first, number, column, opener in comments:
+        line = lines[number - 1]
+        for found in re.compile(f"(?:{opener}){_DIRECTIVE}").finditer(line, column):
+            start, end = (len(line[:offset].encode(errors="surrogatepass")) for offset in found.span())
+            stands_alone = not line[: found.start()].strip()
+            yield Suppression(
+                Span(path, number, start, number, end),
+                tuple(dict.fromkeys((found["rules"] or "").replace(",", " ").split())),
+                range(first, number + 1 + stands_alone),
+                is_for_file=bool(found["file"]),
+                is_in_string=is_python and opener == _JINJA,
+            )
+
+
+def _python_comments(lines: Sequence[str], numbers: set[int]) -> Iterator[_Comment]:
+    """No comment fits inside a long string, so the one after it speaks for all its lines."""
+    source = (line.rstrip("\r\n") + "\n" for line in lines[: max(numbers)])
     open_strings: list[int] = []
     string_starts: dict[int, int] = {}
     # The comments ahead of a syntax error still count.
     with suppress(tokenize.TokenError, SyntaxError):
         for token in tokenize.generate_tokens(source.__next__):
-            line = token.start[0]
+            line, column = token.start
             match token.type:
                 case tokenize.FSTRING_START | tokenize.TSTRING_START:
                     open_strings.append(line)
@@ -80,5 +127,5 @@ def _python_comments(lines: Sequence[str]) -> Iterator[tuple[int, int, str]]:
                     string_starts[line] = min(start, string_starts.get(line, start))
                 case tokenize.STRING:
                     string_starts.setdefault(token.end[0], line)
-                case tokenize.COMMENT:
-                    yield string_starts.get(line, line), line, token.string
+                case tokenize.COMMENT if line in numbers:
+                    yield _Comment(string_starts.get(line, line), line, column, _HASH)
