@@ -27,7 +27,7 @@ def missing_breakpoint(evidence: Evidence) -> Iterator[Finding]:
         for earlier, later, is_conversation, _ in comparison.pairs:
             rules = FAMILIES[later.family]
             is_too_slow = later.time - earlier.time > max(rules.ttl_seconds.values())
-            if not rules.needs_markers or later.is_linked or is_too_slow:
+            if not rules.needs_markers or later.is_linked or later.bad_markers or is_too_slow:
                 continue
             if not any(each for request in evidence.prompts[prompt_of(later)] for each in request.markers()):
                 yield from _unmarked(earlier, later, evidence, is_conversation=is_conversation)

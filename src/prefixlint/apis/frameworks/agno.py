@@ -214,7 +214,8 @@ class AgnoDraft(FrameworkDraft):
         if known(system) != "":
             self.add_system(system, agent.span_of("instructions"))
             if model.is_on("cache_system_prompt"):
-                self.mark_last(Section.SYSTEM, ttl, model.span_of("cache_system_prompt"))
+                switch = "extended_cache_time" if ttl else "cache_system_prompt"
+                self.mark_last(Section.SYSTEM, ttl, model.span_of(switch))
         blocks = model.option("system_prompt_blocks")
         for each in listed(self.call.invoke(blocks) if is_function(blocks) else blocks):
             block = of_kind(each, "SystemPromptBlock")
