@@ -84,7 +84,8 @@ def call_value(callee: Value, call: Call, *, is_from_outside: bool = False) -> V
         if callee.keywords is not None:
             keywords = copied(callee.keywords, call.place)
             update(keywords, call.keywords, call.place)
-        callee, call = callee.function, Call(call.place, [*callee.args, *call.args], keywords)
+        call = Call(call.place, [*callee.args, *call.args], keywords)
+        callee = callee.function
     if type(callee) is Builtin:
         return callee.implementation(call)
     if type(callee) is Function:

@@ -9,7 +9,7 @@ class Choices:
 
     def __init__(self, earlier: Sequence[Choices] = (), *, alternate: bool = False, force: bool = False) -> None:
         self._round = len(earlier)
-        self._first_seen = earlier[-1]._first_seen.copy() if earlier else {}
+        self._first_seen: dict[ast.AST, int] = earlier[-1]._first_seen.copy() if earlier else {}
         self._last_taken: dict[ast.AST, tuple[int, bool]] = {}
         self.alternate = alternate
         """A test of what a user wrote comes out the other way each time."""

@@ -31,7 +31,7 @@ def evaluate(node: ast.expr, frame: Frame) -> Value:
 
 
 def evaluate_bounds(node: ast.Slice, frame: Frame) -> Bounds:
-    return Bounds(*(end and evaluate(end, frame) for end in (node.lower, node.upper, node.step)))
+    return Bounds(*(evaluate(end, frame) if end else None for end in (node.lower, node.upper, node.step)))
 
 
 def _unknown(node: ast.expr, frame: Frame) -> Value:
@@ -148,7 +148,7 @@ def _conditional(node: ast.IfExp, frame: Frame) -> Value:
 
 
 def _yield(node: ast.Yield | ast.YieldFrom, frame: Frame) -> Value:
-    value = node.value and evaluate(node.value, frame)
+    value = evaluate(node.value, frame) if node.value else None
     if frame.yielded is not None and isinstance(node, ast.Yield):
         append(frame.yielded, value, frame.run)
     elif frame.yielded is not None:

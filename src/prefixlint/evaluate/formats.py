@@ -68,7 +68,7 @@ def brace_format(template: Text, args: list[Value], names: Value, place: Place) 
         if match[1] is None:
             return literal(match[0][0])
         try:
-            _, field, spec, conversion = next(Formatter().parse(match[0]))
+            _, field, spec, conversion = next(iter(Formatter().parse(match[0])))
         except ValueError:
             return literal(match[0])
         value = _field(field or "", args, names, numbers, place)

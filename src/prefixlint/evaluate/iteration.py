@@ -76,7 +76,7 @@ def _sampled(value: Unknown, place: Place) -> Seq:
     samples = samples_of(value, place)
     if len(samples.items) >= run.sample_count:
         return samples
-    more = [sample(value, index, place) for index in range(len(samples.items), run.sample_count)]
+    more: list[Value] = [sample(value, index, place) for index in range(len(samples.items), run.sample_count)]
     return Seq(samples.items + more if run.sample_count > budget.SAMPLES else samples.items)
 
 

@@ -35,7 +35,7 @@ def needs_of(source: Source, question: tuple[ast.AST, Located, bool]) -> Needs:
         return NO_NEEDS
     wanted = words_of(source, target) if is_alone else _reads(source, holders[-1])
     feeding = {holders[-1], *_writing(source, body, wanted, {holders[-1]})}
-    steering = {statement for statement in body.parents if isinstance(statement, _ALWAYS_RUN)}
+    steering: set[ast.stmt] = {statement for statement in body.parents if isinstance(statement, _ALWAYS_RUN)}
     waiting = feeding
     while around := {parent for each in waiting if (parent := body.parents[each]) and parent not in steering}:
         steering |= around

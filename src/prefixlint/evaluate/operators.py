@@ -84,7 +84,7 @@ def _arithmetic(op: Operator, left: float, right: float, place: Place) -> Value:
     except (ArithmeticError, TypeError, ValueError) as error:
         return place.fail(type(error).__name__)
     is_small = isinstance(result, float) or (isinstance(result, int) and result.bit_length() <= budget.INTEGER_BITS)
-    return result if is_small else place.unknown(OVER_BUDGET)  # type: ignore[no-any-return]
+    return result if is_small else place.unknown(OVER_BUDGET)
 
 
 def _on_containers(op: Operator, left: Value, right: Value, place: Place) -> Value | Missing:

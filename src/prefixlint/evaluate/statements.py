@@ -56,7 +56,7 @@ def _expression(node: ast.Expr, frame: Frame) -> None:
 
 
 def _return(node: ast.Return, frame: Frame) -> Exit:
-    frame.result = node.value and evaluate(node.value, frame)
+    frame.result = evaluate(node.value, frame) if node.value else None
     return Exit.RETURN
 
 

@@ -21,9 +21,8 @@ lazy from prefixlint.evaluate.calls import call_from_outside, told_result
 
 
 def unknown_attribute(owner: Unknown, name: str, place: Place) -> Value:
-    if owner.origins and is_clock(owner) and (field := METHODS.get(("clock field", name))):
-        return field(owner, Call(place))
-    return member_of(owner, name)
+    field = METHODS.get(("clock field", name)) if owner.origins and is_clock(owner) else None
+    return field(owner, Call(place)) if field else member_of(owner, name)
 
 
 def call_unknown(callee: Unknown, call: Call) -> Value:

@@ -15,7 +15,8 @@ from prefixlint.span import Step
 
 class Prefix(NamedTuple):
     request: Request
-    index: int
+    position: int
+    """Of the block."""
     marker: Marker
     model: Model
     minimum: int
@@ -24,7 +25,7 @@ class Prefix(NamedTuple):
     @property
     def steps(self) -> list[Step]:
         """Each file that the text comes from, and the choice of model."""
-        origins = [step for _, part in parts_of(self.request.blocks[: self.index + 1]) for step in part.trail[:1]]
+        origins = [step for _, part in parts_of(self.request.blocks[: self.position + 1]) for step in part.trail[:1]]
         by_file = {step.span.path: Step(step.span, "part of the prefix") for step in reversed(origins)}
         model = [Step(self.request.model_span, "the model")] if self.request.model_span else []
         return [*reversed(by_file.values()), *model]

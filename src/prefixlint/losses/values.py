@@ -23,13 +23,14 @@ _PER_MESSAGE = re.compile(
 
 class Sighting(NamedTuple):
     request: Request
-    index: int
+    position: int
+    """Of the block."""
     offset: int
     origin: Origin
 
     @property
     def block(self) -> Block:
-        return self.request.blocks[self.index]
+        return self.request.blocks[self.position]
 
     @property
     def part(self) -> Part:
@@ -41,16 +42,16 @@ class Value:
     """One origin as it enters one place of a prompt, over all the requests of a run."""
 
     sightings: list[Sighting] = field(default_factory=list)
-    instances: dict[int, set[Hashable]] = field(default_factory=dict)
+    instances: dict[int, set[tuple[int, int]]] = field(default_factory=dict)
     """By the identity of the request."""
 
-    def held_by(self, request: Request) -> set[Hashable]:
+    def held_by(self, request: Request) -> set[tuple[int, int]]:
         return self.instances.get(id(request), set())
 
     def is_replaced(self, pair: Pair) -> bool:
         old, new = self.held_by(pair.earlier), self.held_by(pair.later)
         if self.sightings[0].origin.kind is Kind.ITEM:
-            return bool({s for s, _ in old - new} & {s for s, _ in new - old})  # type: ignore[misc]
+            return bool({s for s, _ in old - new} & {s for s, _ in new - old})
         return bool(new - old) and (bool(old - new) or self.sightings[0].block.section is not Section.MESSAGES)
 
 
@@ -125,7 +126,7 @@ class Lifetimes:
             is_later = id(request) in self._later_turns
             if sighting.block.section is Section.MESSAGES and (is_later or _follows_history(sighting)):
                 continue
-            if sighting.index <= cached_end(request) and (key := (prompt_of(request), is_later)) not in seen:
+            if sighting.position <= cached_end(request) and (key := (prompt_of(request), is_later)) not in seen:
                 seen.add(key)
                 yield sighting
 
@@ -198,7 +199,7 @@ def _follows_history(sighting: Sighting) -> bool:
     """After a history that cannot be seen, there is no telling whether a message is stored as it was sent."""
     blocks = sighting.request.blocks
     is_followed = sighting.origin.kind is Kind.ORDER and sighting.block.message < blocks[-1].message
-    return sighting.block.is_opaque or (not is_followed and any(block.is_opaque for block in blocks[: sighting.index]))
+    return sighting.block.is_opaque or (not is_followed and any(block.is_opaque for block in blocks[: sighting.position]))
 
 
 def _is_per_message(sighting: Sighting) -> bool:
@@ -210,5 +211,5 @@ def _is_per_message(sighting: Sighting) -> bool:
 
 def _precedes_shared_text(sighting: Sighting, sizer: Sizer) -> bool:
     request = sighting.request
-    after = list(parts_of(request.blocks[sighting.index : cached_end(request) + 1]))[sighting.offset :]
+    after = list(parts_of(request.blocks[sighting.position : cached_end(request) + 1]))[sighting.offset :]
     return sizer.tokens((part for _, part in after), request) >= WORTH_A_WARNING

@@ -23,7 +23,7 @@ def prefix_below_minimum(evidence: Evidence) -> Iterator[Finding]:
             f"the marked prefix has about {prefix.size.middle:,} tokens, and {model.id} caches nothing "
             f"under {prefix.minimum:,}"
         )
-        later = evidence.sizer.tokens((part for _, part in parts_of(request.blocks[prefix.index + 1 :])), request)
+        later = evidence.sizer.tokens((part for _, part in parts_of(request.blocks[prefix.position + 1 :])), request)
         if prefix.size.middle + later >= prefix.minimum:
             help_ = "move the marker to the end of the fixed text that follows it"
         else:
@@ -36,6 +36,6 @@ def prefix_below_minimum(evidence: Evidence) -> Iterator[Finding]:
 def _severity(prefix: Prefix, evidence: Evidence) -> Severity:
     """A short prefix costs nothing extra, so a wrapper that marks every caller's prompt is not at fault."""
     request = prefix.request
-    if prefix.size.middle < SMALL_PROMPT and evidence.serves_several_prompts(request, prefix.index):
+    if prefix.size.middle < SMALL_PROMPT and evidence.serves_several_prompts(request, prefix.position):
         return Severity.INFO
     return Severity.ERROR if request.is_certain and not prefix.model.is_disputed else Severity.WARNING
