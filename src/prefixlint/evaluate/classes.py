@@ -48,8 +48,17 @@ class Class:
         return {
             statement.target.id: (statement, cls)
             for cls in reversed(self.mro)
-            for statement in cls.node.body
+            for statement in map(_declared, cls.node.body)
             if isinstance(statement, ast.AnnAssign)
             and isinstance(statement.target, ast.Name)
             and last_name(statement.annotation) not in {"ClassVar", "KW_ONLY"}
         }
+
+
+def _declared(statement: ast.stmt) -> ast.stmt:
+    """attrs takes a field with no annotation too."""
+    match statement:
+        case ast.Assign([ast.Name() as name], ast.Call() as value) if last_name(value) in {"ib", "attrib"}:
+            return ast.copy_location(ast.AnnAssign(name, ast.copy_location(ast.Name("object"), name), value, 1), name)
+        case _:
+            return statement

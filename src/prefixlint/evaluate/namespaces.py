@@ -4,7 +4,7 @@ import ast
 
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.run import Frame, Place
-from prefixlint.evaluate.syntax import all_writes
+from prefixlint.evaluate.syntax import all_writes, last_name, root_name
 from prefixlint.evaluate.values import MISSING, OVER_BUDGET, Missing, Value
 from prefixlint.project.source import Source, remembered
 lazy from prefixlint.evaluate.statements import execute
@@ -101,12 +101,25 @@ def _writers(source: Source, node: ast.Module | ast.ClassDef) -> dict[str, list[
     """For each name, the statements that bind it, and those that go on to change what it holds."""
     writers: dict[str, list[int]] = {}
     variables: set[str] = set()
+    holders: dict[str, tuple[str, ...]] = {}
     for index, statement in enumerate(statements_of(source, node)):
         if is_main_guard(statement) or isinstance(statement, ast.While):
             continue
         bound, changed = all_writes(statement)
         if not isinstance(statement, (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef)):
             variables |= bound
+        if whole := _part_of(statement):
+            holders |= dict.fromkeys(bound, (whole, *holders.get(whole, ())))
+        changed |= {holder for name in changed for holder in holders.get(name, ())}
         for name in bound | (changed & variables):
             writers.setdefault(name, []).append(index)
     return writers
+
+
+def _part_of(statement: ast.stmt) -> str | None:
+    """For `a = b`, `a = b[0]` or `a = b.add_group()`, the variable that changes when `a` is changed."""
+    match statement:
+        case ast.Assign([ast.Name()], value) if type(value) is not ast.Call or last_name(value).startswith("add_"):
+            return root_name(value)
+        case _:
+            return None

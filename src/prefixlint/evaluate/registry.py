@@ -32,7 +32,7 @@ def _filing[Key, Entry](table: dict[Key, Any], keys: tuple[Key, ...]) -> Callabl
     return register
 
 
-def model(*names: str) -> Callable[[Model], Model]:
+def model[Described: Model](*names: str) -> Callable[[Described], Described]:
     """What a function returns, by the name left after resolving imports, such as `json.dumps`."""
     return _filing(MODELS, names)
 

@@ -2,6 +2,7 @@
 
 from prefixlint.libraries import (
     clocks,
+    command_lines,
     concurrency,
     data_formats,
     dicts,
@@ -27,6 +28,7 @@ from prefixlint.libraries import (
 
 __all__ = [
     "clocks",
+    "command_lines",
     "concurrency",
     "data_formats",
     "dicts",

@@ -18,7 +18,7 @@ from prefixlint.evaluate.printing import Printer
 from prefixlint.evaluate.registry import model
 from prefixlint.evaluate.text import from_parts
 from prefixlint.evaluate.values import OVER_BUDGET, Dict, Seq, Text, Unknown, Value, known, literal, number
-from prefixlint.libraries.files import OpenFile
+from prefixlint.libraries.files import FilePath, OpenFile
 from prefixlint.request import Kind, fingerprint
 from prefixlint.span import Span
 
@@ -87,7 +87,9 @@ def _loader(parse: Callable[[str, Span], Value]) -> Callable[[Call], Value]:
     def load(call: Call) -> Value:
         document = call.get(0, "stream")
         if isinstance(document, OpenFile):
-            document = document.method_read(call)
+            document = document.path
+        if isinstance(document, FilePath):
+            document = document.method_read_text(call)
         text = known(document)
         if type(document) is Text and text is None:
             parts = [part._replace(text=part.text.rstrip("\n")) if part.text else part for part in document.parts]
@@ -103,7 +105,7 @@ def _loader(parse: Callable[[str, Span], Value]) -> Callable[[Call], Value]:
         trail = document.parts[0].trail
         try:
             return parse(text, trail[0].span if trail else call.span)
-        except ValueError, RecursionError:
+        except ValueError, LookupError, RecursionError:
             return call.unknown()
 
     return load
@@ -134,15 +136,15 @@ def _mapping(items: dict[Hashable, Value], span: Span) -> Dict:
 
 
 @lru_cache(maxsize=32)
-def _yaml_tree(text: str) -> yaml.Node | None:
+def _yaml_trees(text: str) -> list[yaml.Node]:
     """Composing builds no object, so nothing that a tag names is run."""
     try:
-        return yaml.compose(text, yaml.CSafeLoader)  # type: ignore[no-any-return]
+        return list(yaml.compose_all(text, yaml.CSafeLoader))
     except yaml.YAMLError as error:
         raise ValueError(error) from error
 
 
-def _from_yaml(text: str, start: Span) -> Value:
+def _yaml_documents(text: str, start: Span) -> Seq:
     lifted: dict[yaml.Node, Value] = {}
     scalars = yaml.constructor.SafeConstructor()
 
@@ -165,12 +167,16 @@ def _from_yaml(text: str, start: Span) -> Value:
             return number(scalars.construct_object(node))
         return literal(node.value, span._replace(line=span.line + (getattr(node, "style", "") in {"|", ">"})))
 
-    root = _yaml_tree(text)
-    return root and lift(root)
+    return Seq([lift(root) for root in _yaml_trees(text)], "iterator", start)
+
+
+def _yaml_document(text: str, start: Span) -> Value:
+    return next(iter(_yaml_documents(text, start).items), None)
 
 
 model("json.loads", "json.load", "orjson.loads")(_loader(lambda text, at: from_data(json.loads(text), text, at)))
 model(*(f"{module}.{name}" for module in ("tomllib", "tomli", "toml") for name in ("load", "loads")))(
     _loader(lambda text, at: from_data(tomllib.loads(text), text, at))
 )
-model("yaml.safe_load", "yaml.load", "yaml.full_load")(_loader(_from_yaml))
+model("yaml.safe_load", "yaml.load", "yaml.full_load", "ruamel.yaml.YAML().load")(_loader(_yaml_document))
+model("yaml.safe_load_all", "yaml.load_all", "ruamel.yaml.YAML().load_all")(_loader(_yaml_documents))

@@ -15,7 +15,7 @@ from prefixlint.evaluate.registry import METHODS, MODELS, Method, model
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived, slot_of
 from prefixlint.evaluate.text import EMPTY, concatenate
-from prefixlint.evaluate.values import MISSING, OUTSIDE, Missing, Native, Seq, Text, Value, known, literal
+from prefixlint.evaluate.values import MISSING, OUTSIDE, Missing, Native, Seq, Text, Unknown, Value, known, literal
 from prefixlint.request import Kind
 from prefixlint.span import Span
 
@@ -256,9 +256,10 @@ def _walk(call: Call) -> Value:
 
 def _package_folder(package: Value, call: Call) -> Value:
     name = known(package)
+    here = call.place.frame.source.path
+    if package is None or name in {"", "__main__", call.run.project.imports.dotted_name(here)}:
+        return _at(os.path.dirname(here))
     module = imported(name, call.place) if name else package
-    if module is None or name == "":
-        return _at(os.path.dirname(call.place.frame.source.path))
     if not isinstance(module, Module):
         return joined([call.unknown(OUTSIDE)], call.place)
     return _at(module.stem if call.run.project.is_folder(module.stem) else os.path.dirname(module.stem))
@@ -269,9 +270,25 @@ def _resources(call: Call) -> Value:
     return _package_folder(call.get(0, "anchor"), call)
 
 
-@model("importlib.resources.read_text", "importlib.resources.read_binary", "pkgutil.get_data")
-def _read_resource(call: Call) -> Value:
-    return joined([_package_folder(call.get(0), call), *call.args[1:]], call.place).method_read_text(call)
+def _resource(call: Call, last: int | None = None) -> FilePath:
+    return joined([_package_folder(call.get(0), call), *call.args[1:last]], call.place)
+
+
+def _resource_text(call: Call) -> FilePath:
+    """With three arguments and no keyword, the last is an encoding."""
+    return _resource(call, None if "encoding" in call.keywords.items else 2)
+
+
+MODELS.update(
+    {
+        "importlib.resources.path": _resource,
+        "importlib.resources.read_text": lambda call: _resource_text(call).method_read_text(call),
+        "importlib.resources.open_text": lambda call: OpenFile(_resource_text(call), call.place),
+        "importlib.resources.read_binary": lambda call: _resource(call).method_read_text(call),
+        "importlib.resources.open_binary": lambda call: OpenFile(_resource(call), call.place),
+        "pkgutil.get_data": lambda call: _resource(call).method_read_text(call),
+    }
+)
 
 
 def _on_unknown(name: str) -> Method:

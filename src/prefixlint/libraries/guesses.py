@@ -5,10 +5,10 @@ import ast
 from prefixlint.evaluate.registry import parameter
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.values import MISSING, Function, Missing, Value
-from prefixlint.libraries import handlers, settings
+from prefixlint.libraries import command_lines, handlers
 from prefixlint.request import Kind
 
-assert settings, "what a framework declares is asked first"
+assert command_lines, "what a framework declares is asked first"
 
 _CLOCKS = frozenset({"timestamp", "now", "current_time"})
 _INPUTS = frozenset(

@@ -1,14 +1,27 @@
 """What arrives with each web request, task or chat message."""
 
 import ast
+from collections.abc import Mapping, Set
+from itertools import accumulate
 
 from prefixlint.evaluate.annotations import annotated
 from prefixlint.evaluate.arguments import Call
-from prefixlint.evaluate.registry import constant, model, parameter
+from prefixlint.evaluate.registry import constant, matcher, model, parameter
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import member_of
-from prefixlint.evaluate.syntax import SELVES, last_name
-from prefixlint.evaluate.values import MISSING, OUTSIDE, Function, Missing, Unknown, Value, make_key
+from prefixlint.evaluate.syntax import SELVES, last_name, statements_in
+from prefixlint.evaluate.values import (
+    MISSING,
+    OUTSIDE,
+    Function,
+    FunctionNode,
+    Missing,
+    Unknown,
+    Value,
+    known,
+    make_key,
+)
+from prefixlint.project.source import Source, remembered
 from prefixlint.request import Kind, Origin
 
 _ROUTES = frozenset({"route", "get", "post", "put", "patch", "delete", "websocket", "api_route"})
@@ -19,7 +32,32 @@ _CALLBACKS = frozenset(
         *("event", "listener", "listen", "message", "message_handler", "on_message", "edited_message"),
     }
 )
-_HANDLER_TYPES = frozenset({"HttpRequest", "Request", "WebSocket", "Update", "Interaction"})
+_OWN_DECORATORS = {
+    "celery": {"task"},
+    "discord": {"command", "hybrid_command", "slash_command"},
+    "django.tasks": {"task"},
+    "dramatiq": {"actor"},
+    "fastmcp": {"tool"},
+    "flask_socketio": {"on"},
+    "functions_framework": {"http", "cloud_event"},
+    "litestar": _ROUTES,
+    "mcp": {"tool"},
+    "rest_framework": {"action"},
+    "rq": {"job"},
+    "slack_bolt": {"command", "action", "shortcut", "view"},
+    "socketio": {"on"},
+    "telethon": {"on"},
+    "temporalio": {"defn"},
+}
+"""Names too common to mean a handler, except in a file that imports the framework."""
+_OWN_METHODS = {"channels": {"receive", "receive_json"}, "discord": {"on_message"}, "tornado": {"on_message"}}
+_OWN_TYPES = {
+    "aiohttp.web": {"Request"},
+    "discord": {"Interaction"},
+    "fastapi": {"Request", "WebSocket"},
+    "starlette": {"Request", "WebSocket"},
+    "telegram": {"Update"},
+}
 _VIEW_METHODS = frozenset({"get", "post", "put", "patch", "create", "do_POST"})
 _INJECTED = ("Depends", "Security", "BackgroundTasks", "Session", "Context", "Settings")
 _TOOLS_OF_THE_TRADE = frozenset({"context", "ctx", "say", "client", "ack", "respond", "logger", "bot", "db", "app"})
@@ -50,21 +88,61 @@ def _typed(call: Call) -> Value:
     return line
 
 
-def _is_handler(function: Function) -> bool:
-    node = function.node
-    for decorator in getattr(node, "decorator_list", ()):
-        name = last_name(decorator)
-        is_method = isinstance(getattr(decorator, "func", decorator), ast.Attribute)
-        if (name in _ROUTES and is_method) or (name in _CALLBACKS and (is_method or "_" in name)):
-            return True
-    names = [arg.arg for arg in node.args.args if arg.arg not in SELVES]
-    if names[:2] in (["event", "context"], ["update", "context"]):
+@matcher("get_argument", "get_body_argument", "get_query_argument")
+def _tornado_argument(callee: Unknown, call: Call) -> Value | Missing:
+    name = known(call.get(0, "name"))
+    return arrival(name, call.place) if name and callee.name.startswith("tornado.") else MISSING
+
+
+@remembered
+def _imports(_source: Source, tree: ast.Module) -> set[str]:
+    """Each dotted name that a file imports, and the packages above it."""
+    names = [
+        f"{statement.module}.{alias.name}" if isinstance(statement, ast.ImportFrom) else alias.name
+        for statement in statements_in(tree.body)
+        if isinstance(statement, (ast.Import, ast.ImportFrom))
+        for alias in statement.names
+    ]
+    return {package for name in names for package in accumulate(name.split("."), "{}.{}".format)}
+
+
+def _in_use(table: Mapping[str, Set[str]], imports: set[str]) -> set[str]:
+    return {name for framework in imports & table.keys() for name in table[framework]}
+
+
+@remembered
+def _is_handler(source: Source, node: FunctionNode) -> bool:
+    if isinstance(node, ast.Lambda):
+        return False
+    imports = _imports(source, source.tree)
+    return any(_registers(each, imports) for each in node.decorator_list) or _has_a_handlers_signature(node, imports)
+
+
+def _registers(decorator: ast.expr, imports: set[str]) -> bool:
+    name = last_name(decorator)
+    is_method = isinstance(getattr(decorator, "func", decorator), ast.Attribute)
+    if (name in _ROUTES and is_method) or (name in _CALLBACKS and (is_method or "_" in name)):
         return True
-    if names[:1] == ["request"] and b"django" in function.closure.source.data:
-        return function.owner is None or function.name in _VIEW_METHODS
-    is_web = any(word in function.closure.source.data for word in (b"fastapi", b"starlette", b"aiohttp", b"discord"))
-    has_request = any(arg.annotation and last_name(arg.annotation) in _HANDLER_TYPES for arg in node.args.args)
-    return is_web and (has_request or function.name == "on_message")
+    is_command_line = name == "command" and not imports.isdisjoint({"click", "typer"})
+    return name in _in_use(_OWN_DECORATORS, imports) and not is_command_line
+
+
+def _has_a_handlers_signature(node: ast.FunctionDef | ast.AsyncFunctionDef, imports: set[str]) -> bool:
+    args = node.args.args
+    names = [arg.arg for arg in args if arg.arg not in SELVES]
+    is_method, is_async = len(names) < len(args), isinstance(node, ast.AsyncFunctionDef)
+    match names:
+        case ["event" | "update", "context", *_]:
+            return True
+        case ["ctx", *_] if "arq" in imports:
+            return is_async
+        case ["request", *_] if not imports.isdisjoint({"django", "rest_framework"}):
+            return not is_method or node.name in _VIEW_METHODS
+        case ["request"] if is_async and not is_method and not args[0].annotation:
+            return not imports.isdisjoint({"starlette", "aiohttp.web"})
+        case _:
+            types = {last_name(arg.annotation) for arg in args if arg.annotation}
+            return node.name in _in_use(_OWN_METHODS, imports) or not types.isdisjoint(_in_use(_OWN_TYPES, imports))
 
 
 def _is_injected(function: Function, arg: ast.arg) -> bool:
@@ -77,7 +155,7 @@ def _is_injected(function: Function, arg: ast.arg) -> bool:
 
 @parameter
 def _handler_argument(function: Function, arg: ast.arg, place: Place) -> Value | Missing:
-    if not _is_handler(function) or arg.arg in SELVES:
+    if not _is_handler(function.closure.source, function.node) or arg.arg in SELVES:
         return MISSING
     if _is_injected(function, arg):
         return annotated(place.unknown(OUTSIDE, arg.arg), arg.annotation, place)

@@ -42,7 +42,8 @@ def _deque(call: Call) -> Value:
 
 @model("range")
 def _range(call: Call) -> Value:
-    if not all(isinstance(arg, int) for arg in call.args) or call.get(2) == 0 or not 0 < len(call.args) <= 3:
+    bounds = [int(arg) for arg in call.args if isinstance(arg, int)]
+    if len(bounds) < len(call.args) or call.get(2) == 0 or not 0 < len(call.args) <= 3:
         bound = call.derived()
         start = call.args[0] if len(call.args) > 1 else 0
         if isinstance(start, int) and call.find(2) is MISSING:
@@ -50,7 +51,7 @@ def _range(call: Call) -> Value:
             return Seq(list(range(start, start + call.run.sample_count)), "range")
         bound.origins = ()
         return Seq([sample(bound, index, call.place) for index in range(call.run.sample_count)], "range")
-    numbers = range(*call.args)  # type: ignore[arg-type]
+    numbers = range(*bounds)
     head = numbers[:_LONGEST_RANGE]
     return Seq([*head, *numbers[_LONGEST_RANGE:][-1:]], "range", has_escaped=head != numbers)
 

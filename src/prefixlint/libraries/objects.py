@@ -28,6 +28,7 @@ from prefixlint.evaluate.values import (
     Value,
     known,
 )
+from prefixlint.libraries.settings import Settings
 
 
 @model("isinstance")
@@ -61,8 +62,10 @@ def _attribute(call: Call) -> Value | Missing:
 
 @model("getattr")
 def _getattr(call: Call) -> Value:
-    value = _attribute(call)
     owner = call.get(0)
+    if isinstance(owner, Settings) and (name := known(call.get(1))):
+        return owner.get(name, call.find(2), call.place)
+    value = _attribute(call)
     is_open = type(owner) is Instance and (owner.is_stand_in or bool(owner.cls.external_bases))
     if value is not MISSING or (call.find(2) is not MISSING and not is_open):
         return call.get(2) if value is MISSING else value
@@ -71,7 +74,7 @@ def _getattr(call: Call) -> Value:
 
 @model("hasattr")
 def _hasattr(call: Call) -> Value:
-    if type(call.get(0)) is Unknown:
+    if isinstance(call.get(0), (Unknown, Settings)):
         return claim("other", call.get(0), call.get(1), call.place)
     return _attribute(call) is not MISSING
 
@@ -88,6 +91,8 @@ def _vars(call: Call) -> Value:
     value = call.find(0)
     if value is MISSING:
         return dict_of(call.place.frame.locals, call.span)
+    if isinstance(value, Native) and type(fields := value.plain()) is Dict:
+        return fields
     return dict_of(value.fields, call.span) if type(value) is Instance else copied(value, call.place)
 
 

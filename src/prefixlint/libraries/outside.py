@@ -1,28 +1,76 @@
 """Answers from outside the program that are known to change: subprocesses, searches, signed URLs and tool servers."""
 
-import re
+from itertools import takewhile
 
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.clock import formatted_clock
 from prefixlint.evaluate.iteration import samples_of
 from prefixlint.evaluate.printing import to_text
 from prefixlint.evaluate.registry import matcher, model
 from prefixlint.evaluate.symbols import origins_of
-from prefixlint.evaluate.values import MISSING, OUTSIDE, Missing, Unknown, Value
+from prefixlint.evaluate.values import MISSING, OUTSIDE, Missing, Seq, Unknown, Value
 from prefixlint.request import Kind
 
-_CHANGING_COMMAND = re.compile(r"\bgit\W+(?:-\S+\W+)*(?:status|diff)\b|^\W*(?:ps|uptime|free|df|top)\b")
-_DATE_COMMAND = re.compile(r"^\W*date\W*$")
+_CHANGING_PROGRAMS = frozenset({"ps", "uptime", "free", "df", "top"})
+_GIT_OPTIONS_WITH_VALUE = frozenset({"-C", "-c", "--git-dir", "--work-tree"})
+_NOT_OUTPUT = ("returncode", "args", "wait", "poll")
 
 
-@model("subprocess.run", "subprocess.check_output", "subprocess.getoutput", "subprocess.Popen", "os.popen")
+def _words(command: list[Value], call: Call) -> list[str]:
+    """An unknown argument is one word, `?`."""
+    texts = (to_text(piece, call.place) for piece in command)
+    return " ".join("".join("?" if part.text is None else part.text for part in text.parts) for text in texts).split()
+
+
+def _shows_the_work_tree(arguments: list[str]) -> bool:
+    """Of git. A diff between two revisions stays the same while the program works."""
+    while arguments and arguments[0].startswith("-"):
+        arguments = arguments[2 if arguments[0] in _GIT_OPTIONS_WITH_VALUE else 1 :]
+    revisions = [word for word in takewhile("--".__ne__, arguments[1:]) if not word.startswith("-")]
+    return arguments[:1] == ["status"] or (arguments[:1] == ["diff"] and revisions in ([], ["HEAD"]))
+
+
+def _output_of(words: list[str], call: Call) -> Unknown:
+    program, *arguments = words or [""]
+    if program == "date" and all(word in {"-u", "--utc"} for word in takewhile(lambda w: "+" not in w, arguments)):
+        return formatted_clock(call.place.changing(Kind.CLOCK), " ".join(arguments).partition("+")[2] or "%c")
+    after_git = (words[index + 1 :] for index, word in enumerate(words) if word == "git")
+    if program in _CHANGING_PROGRAMS or any(map(_shows_the_work_tree, after_git)):
+        return call.place.changing(Kind.STATE)
+    return call.unknown(OUTSIDE)
+
+
+def _process(command: list[Value], call: Call) -> Value:
+    output = _output_of(_words(command, call), call)
+    output.members = {name: call.place.unknown(OUTSIDE, name) for name in _NOT_OUTPUT}
+    return output
+
+
+@model(*(f"subprocess.{name}" for name in ("run", "check_output", "getoutput", "getstatusoutput", "Popen")))
+@model("os.popen", "asyncio.create_subprocess_shell")
 def _subprocess(call: Call) -> Value:
-    command = "".join(part.text or "" for part in to_text(call.get(0, "args"), call.place).parts)
-    if _DATE_COMMAND.search(command):
-        return call.place.changing(Kind.CLOCK)
-    return call.place.changing(Kind.STATE) if _CHANGING_COMMAND.search(command) else call.unknown(OUTSIDE)
+    command = call.get(0, "args")
+    return _process(command.items if type(command) is Seq else [command], call)
 
 
-@matcher("generate_presigned_url", "generate_signed_url", "presigned_get_object", "generate_blob_sas")
+@model("asyncio.create_subprocess_exec")
+def _subprocess_exec(call: Call) -> Value:
+    return _process(call.args, call)
+
+
+@model("git.Repo().git.status")
+def _git_status(call: Call) -> Value:
+    return call.place.changing(Kind.STATE)
+
+
+@model("git.Repo().git.diff")
+def _git_diff(call: Call) -> Value:
+    return _output_of(["git", "diff", *_words(call.args, call)], call)
+
+
+@matcher(
+    "generate_presigned_url", "generate_signed_url", "create_signed_url", "presigned_get_object", "generate_blob_sas"
+)
 def _signed_url(_callee: Unknown, call: Call) -> Value:
     """The signature covers the moment of signing."""
     return call.place.changing(Kind.CLOCK)

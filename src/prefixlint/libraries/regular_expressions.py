@@ -66,7 +66,7 @@ class Pattern(Native):
 
         def find(pattern: regex.Pattern[str], text: str, masked: Masked) -> Value:
             match = getattr(pattern, name)(text, timeout=TIMEOUT_SECONDS)
-            return match and Match(match, masked)  # type: ignore[no-any-return]
+            return match and Match(match, masked)
 
         return self._run(subject, call, find)
 

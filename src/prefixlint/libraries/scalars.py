@@ -9,7 +9,7 @@ from prefixlint.evaluate.clock import is_clock, whole_units
 from prefixlint.evaluate.comparisons import negation
 from prefixlint.evaluate.iteration import is_history, samples_of
 from prefixlint.evaluate.printing import Printer, formatted, to_text
-from prefixlint.evaluate.registry import MODELS, model
+from prefixlint.evaluate.registry import model
 from prefixlint.evaluate.symbols import without_order
 from prefixlint.evaluate.text import EMPTY, Masked
 from prefixlint.evaluate.values import MISSING, Dict, Function, Instance, Seq, Text, Unknown, Value, known, number
@@ -80,10 +80,12 @@ def _numeric(function: Callable[..., Any], *, drops_fraction: bool) -> Callable[
     return convert
 
 
-for _name, _function in {"int": int, "round": round, "math.floor": math.floor, "math.ceil": math.ceil}.items():
-    MODELS[_name] = _numeric(_function, drops_fraction=True)
-for _name, _function in {"float": float, "abs": abs}.items():
-    MODELS[_name] = _numeric(_function, drops_fraction=False)
+model("int")(_numeric(int, drops_fraction=True))
+model("round")(_numeric(round, drops_fraction=True))
+model("math.floor")(_numeric(math.floor, drops_fraction=True))
+model("math.ceil")(_numeric(math.ceil, drops_fraction=True))
+model("float")(_numeric(float, drops_fraction=False))
+model("abs")(_numeric(abs, drops_fraction=False))
 
 
 @model("chr")

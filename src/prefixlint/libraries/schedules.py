@@ -151,7 +151,7 @@ def _beat_entries(job: Job, run: Run) -> Iterator[tuple[Frame, ast.expr]]:
         return
     words = (b"beat_schedule", b"BEAT_SCHEDULE", b"add_periodic_task")
     for path in sorted({path for word in words for path in project.mentioning(word)}):
-        if name in project.contents[path] and (source := project.source(path)):
+        if (source := project.source(path)) and name in source.data:
             for schedule in filter(None, (_schedule_of(job.name, node) for node in ast.walk(source.tree))):
                 yield globals_of(source, run).frame, schedule
 

@@ -1,13 +1,12 @@
-"""Settings: environment variables and command-line options. Each has its default, which a user may change."""
+"""Settings from the environment and from files. Each has its default, which a user may change."""
 
-import ast
+from pathlib import PurePath
 
 from prefixlint.evaluate.arguments import Call
-from prefixlint.evaluate.expressions import evaluate
-from prefixlint.evaluate.registry import model, parameter
+from prefixlint.evaluate.modules import globals_of
+from prefixlint.evaluate.registry import constant, model
 from prefixlint.evaluate.run import Place
-from prefixlint.evaluate.syntax import last_name
-from prefixlint.evaluate.values import MISSING, OUTSIDE, Function, Missing, Native, Unknown, Value, known, make_key
+from prefixlint.evaluate.values import MISSING, OUTSIDE, Missing, Native, Unknown, Value, known, make_key
 
 
 def setting(name: str, default: Value | Missing, place: Place) -> Value:
@@ -19,62 +18,57 @@ def setting(name: str, default: Value | Missing, place: Place) -> Value:
     return value
 
 
-@model("os.getenv", "os.environ.get", "os.environ.setdefault", "decouple.config")
-def _getenv(call: Call) -> Value:
-    return setting(known(call.get(0, "key")) or call.place.label, call.find(1, "default"), call.place)
+class Settings(Native):
+    """An object on which a user may have set any name."""
 
+    def declared(self, name: str, place: Place) -> Value | Missing:
+        return MISSING
 
-def _destination(names: list[str]) -> str:
-    name = next((name for name in names if not name.startswith("-")), None) or max(names, key=len, default="")
-    return name.partition("/")[0].lstrip("-").replace("-", "_")
-
-
-class Parser(Native):
-    """An `argparse` parser, any group or subparser of it, and the namespace that it returns."""
-
-    def __init__(self) -> None:
-        self.values: dict[str, Value] = {}
+    def get(self, name: str, default: Value | Missing, place: Place) -> Value:
+        value = self.declared(name, place)
+        return setting(name, default, place) if value is MISSING else value
 
     def attribute(self, name: str, place: Place) -> Value:
-        if name in self.values:
-            return self.values[name]
-        member = super().attribute(name, place)
-        return setting(name, MISSING, place) if member is MISSING else member
-
-    def assign(self, name: str, value: Value) -> None:
-        self.values[name] = value
-
-    def method_add_argument(self, call: Call) -> Value:
-        name = known(call.get(None, "dest")) or _destination([known(flag) or "" for flag in call.args])
-        implied = {"store_true": False, "store_false": True}.get(known(call.get(None, "action")) or "")
-        self.values[name] = setting(name, call.get(None, "default", implied), call.place)
-        return None
-
-    def method_parse_args(self, _call: Call) -> Value:
-        return self
-
-    method_add_subparsers = method_add_parser = method_parse_args
-    method_add_argument_group = method_add_mutually_exclusive_group = method_parse_args
+        return self.get(name, MISSING, place)
 
 
-@model("argparse.ArgumentParser", "configargparse.ArgumentParser")
-def _parser(_call: Call) -> Value:
-    return Parser()
+def _name(call: Call) -> str:
+    return known(call.get(0, "key")) or call.place.label
 
 
-@model("typer.Option", "typer.Argument")
-def _typer_option(call: Call) -> Value:
-    default = call.get(0, "default")
-    return setting(call.place.label, None if known(default) == "Ellipsis" else default, call.place)
+@model("os.getenv", "os.environ.get", "os.environ.setdefault", "decouple.config", "environs.Env()", "environs.env")
+@model(*(f"{env}.{kind}" for env in ("environ.Env()", "environs.Env()", "environs.env") for kind in ("str", "bool")))
+def _getenv(call: Call) -> Value:
+    return setting(_name(call), call.find(1, "default"), call.place)
 
 
-@parameter
-def _click_option(function: Function, arg: ast.arg, place: Place) -> Value | Missing:
-    for decorator in getattr(function.node, "decorator_list", ()):
-        if isinstance(decorator, ast.Call) and last_name(decorator) in {"option", "argument"}:
-            names = [str(flag.value) for flag in decorator.args if isinstance(flag, ast.Constant)]
-            if _destination(names) == arg.arg:
-                options = {keyword.arg: keyword.value for keyword in decorator.keywords}
-                default = evaluate(options["default"], function.closure) if "default" in options else None
-                return setting(arg.arg, False if default is None and "is_flag" in options else default, place)
-    return MISSING
+@model("environ.Env()", "starlette.config.Config()")
+def _getenv_with_cast(call: Call) -> Value:
+    return setting(_name(call), call.find(2, "default"), call.place)
+
+
+@model("configparser.ConfigParser().get", "configparser.ConfigParser().getboolean")
+def _ini_option(call: Call) -> Value:
+    name = ".".join(known(call.get(*each)) or call.place.label for each in enumerate(("section", "option")))
+    return setting(name, call.find(None, "fallback"), call.place)
+
+
+class DjangoSettings(Settings):
+    def declared(self, name: str, place: Place) -> Value | Missing:
+        """Where several settings modules set a name, there is no telling which is in use."""
+        project = place.run.project
+        paths = (path for path in project.mentioning(name.encode()) if _is_settings_module(PurePath(path)))
+        modules = (globals_of(source, place.run) for source in map(project.source, paths) if source)
+        values = [names.get(name) for names in modules if name in names.writers]
+        if len(values) != 1 or values[0] is MISSING:
+            return setting(name, MISSING, place) if values else MISSING
+        return setting(name, values[0], place)
+
+
+def _is_settings_module(path: PurePath) -> bool:
+    return "settings" in path.stem or path.parent.name == "settings"
+
+
+@constant("django.conf.settings")
+def _django_settings(_place: Place) -> Value:
+    return DjangoSettings()

@@ -52,7 +52,7 @@ def apply_masked(function: Callable[..., Any], call: Call, *first: Value) -> Val
         if len(result) > budget.ITEMS:
             return call.unknown(OVER_BUDGET)
         return Seq([masked.reveal(piece) for piece in result], type(result).__name__, call.span)
-    return masked.reveal(result) if isinstance(result, str) else result  # type: ignore[no-any-return]
+    return masked.reveal(result) if isinstance(result, str) else result
 
 
 def _reshaper(name: str) -> Method:

@@ -94,7 +94,7 @@ def _dict(node: nodes.Dict, scope: Scope) -> Value:
 def _item(node: nodes.Getitem, scope: Scope) -> Value:
     owner, index = evaluate(node.node, scope), node.arg
     if isinstance(index, nodes.Slice):
-        ends = (end and evaluate(end, scope) for end in (index.start, index.stop, index.step))
+        ends = (evaluate(end, scope) if end else None for end in (index.start, index.stop, index.step))
         return get_slice(owner, Bounds(*ends), scope.place(node))
     return item_of(owner, evaluate(index, scope), scope.place(node))
 

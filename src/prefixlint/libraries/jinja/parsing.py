@@ -88,7 +88,7 @@ def parse(text: Text, options: Mapping[Hashable, Value], place: Place) -> Parsed
         return None
     syntax = (*delimiters.items(), *((name, options.get(name) is True) for name in _SWITCHES))
     document = _document(source, syntax, tuple(_line_spans(text, place.span)))
-    return document and Parsed(document, masked, is_known=text.known is not None)
+    return Parsed(document, masked, is_known=text.known is not None) if document else None
 
 
 def _line_spans(text: Text, fallback: Span) -> Iterator[Span]:

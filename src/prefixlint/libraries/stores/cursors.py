@@ -100,7 +100,7 @@ def run_sql(callee: Unknown, query: Text, call: Call) -> Value | Missing:
         return MISSING
     name = callee.name.rpartition(".")[2]
     selection = _run(sql, call.items(1) if name == "executemany" else [_parameters(sql, call)], call.place)
-    result = selection and Result(selection, call.place, decodes_json=name not in _AT_ONCE)
+    result = Result(selection, call.place, decodes_json=name not in _AT_ONCE) if selection else None
     if name in _AT_ONCE:
         return getattr(result, "method_" + _AT_ONCE[name])(call) if result else MISSING
     if callee.parent:

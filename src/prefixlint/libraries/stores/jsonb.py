@@ -19,7 +19,8 @@ class Document(Native):
 def stored(value: Value, place: Place, *, is_jsonb: bool) -> Value:
     """What a column holds once a value is written to it."""
     if isinstance(value, Document):
-        value, is_jsonb = value.data, is_jsonb or value.is_binary
+        is_jsonb |= value.is_binary
+        value = value.data
     elif is_jsonb and type(value) is Text:
         data = MODELS["json.loads"](Call(place, [value]))
         return Document(_normalised(data), is_binary=True)

@@ -13,7 +13,9 @@ from prefixlint.evaluate.values import MISSING, OUTSIDE, Dict, Missing, Seq, Unk
 from prefixlint.evaluate.windows import narrowed
 from prefixlint.request import Happening, Kind
 
-_OWNER = re.compile(r"user|session|thread|chat|conv|channel|room|tenant|account|customer|sender|phone|\b[sc]?id$", re.IGNORECASE)
+_OWNER = re.compile(
+    r"user|session|thread|chat|conv|channel|room|tenant|account|customer|sender|phone|\b[sc]?id$", re.IGNORECASE
+)
 _PER_MESSAGE = re.compile(r"(?:message|msg|text|input|query|question|prompt|content)(?:_id)?\W*$", re.IGNORECASE)
 
 

@@ -18,7 +18,8 @@ class Schema(NamedTuple):
 
 
 def schema_from(body: Terms) -> Schema:
-    columns, keys, jsonb = [], [], set()
+    columns, jsonb = [], set()
+    keys: list[tuple[str, ...]] = []
     for definition in split(body, ","):
         name, *rest = words(definition) or ["check"]
         is_key = not {"primary", "unique"}.isdisjoint((name, *rest))
@@ -35,6 +36,7 @@ def schema_in(project: Project, table: str) -> Schema:
     """Tables are often made by code that is far from any request, so the definition is looked for as text."""
     start = re.compile(rb"(?i)create table\s+(?:if not exists\s+)?(?:\w+\.)?%b\s*(?=\()" % re.escape(table.encode()))
     for path in (*project.mentioning(b"CREATE TABLE"), *project.mentioning(b"create table")):
+        project.memory.reads.add(path)
         if found := start.search(data := project.contents[path]):
             code = data[found.end() : found.end() + _LONGEST_DEFINITION].decode(errors="replace")
             body = terms_of(re.sub(r"""["']|\\n""", " ", code))[0]

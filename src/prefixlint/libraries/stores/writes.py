@@ -44,10 +44,10 @@ def _add(table: Table, cells: dict[str, Value], parts: dict[str, Terms], binding
     picked = [Condition(column, (cells[column],)) for column in key]
     row = next((row for row in (*table.updated, *table.rows) if key and row.meets(picked)), None)
     is_replacing = "replace" in parts[""] or "set" in parts or "duplicate" in parts
-    if "ignore" in parts[""] or "nothing" in conflict:
-        # A row that is there already wins, and one from before the run may be.
-        if row or not key or all(isinstance(slot_of(cells[column]), (str, int)) for column in key):
-            return
+    # A row with a fixed key may be there from before the run.
+    may_be_there = row or all(isinstance(slot_of(cells[column]), (str, int)) for column in key)
+    if may_be_there and ("ignore" in parts[""] or "nothing" in conflict):
+        return
     if row is None or not is_replacing:
         age = bindings.place.run.fresh()
         unseen = older_rows(table, picked, bindings) if key else Unknown(make_key("row", age), table.name, OUTSIDE)
@@ -97,7 +97,7 @@ def _cell(table: Table, column: str, terms: Terms, bindings: Bindings) -> Value:
 
 def _delete(table: Table, where: Terms, bindings: Bindings) -> None:
     match where:
-        case [*tests, str(), "not", "in", ["select", *_] as newest]:
+        case [*tests, str(), "not", "in", list(newest)] if newest[:1] == ["select"]:
             conditions, selection = bindings.conditions(tests), select(newest, bindings)
             kept = selection.rows
         case _:

@@ -1,0 +1,71 @@
+from pathlib import Path
+
+import pytest
+
+FILES = {
+    "kit/__init__.py": "",
+    "kit/prompts/__init__.py": "",
+    "kit/prompts/system.md": "Be brief.\nNow: {now}\n",
+    "kit/agents.yaml": "base: &base\n  system: |\n    Be brief.\n    Now: {now}\nhelper:\n  <<: *base\n",
+    "kit/agents.toml": '[helper]\nsystem = """\nBe brief.\nNow: {now}\n"""\n',
+    "kit/agents.json": '{"helper": {"system": "Be brief.\\nNow: {now}\\n"}}',
+}
+APP = """
+import importlib.resources, json, pkgutil, time, tomllib, yaml
+import kit.prompts
+from importlib import resources
+from importlib.resources import as_file, files
+from ruamel.yaml import YAML
+
+def load(name):
+    with as_file(files("kit.prompts") / f"{{name}}.md") as path, open(path) as file:
+        return file.read()
+
+def turn(text):
+    ask({prompt}.format(now=time.time()) + GUIDE, text)
+"""
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "load('system')",
+        "files('kit').joinpath('prompts', 'system.md').read_text(encoding='utf-8')",
+        "(resources.files(kit.prompts) / 'system.md').read_bytes().decode()",
+        "files('kit').joinpath('prompts/system.md').open().read()",
+        "importlib.resources.read_text('kit.prompts', 'system.md')",
+        "resources.open_text('kit.prompts', 'system.md').read()",
+        "resources.path('kit.prompts', 'system.md').read_text()",
+        "pkgutil.get_data('kit', 'prompts/system.md').decode()",
+        "yaml.safe_load(open('kit/agents.yaml'))['helper']['system']",
+        "yaml.load(files('kit').joinpath('agents.yaml').read_text(), Loader=yaml.CLoader).get('base', {})['system']",
+        "next(yaml.safe_load_all(open('kit/agents.yaml')))['helper']['system']",
+        "YAML(typ='safe').load(files('kit') / 'agents.yaml')['helper']['system']",
+        "tomllib.load(open('kit/agents.toml', 'rb'))['helper']['system']",
+        "json.load(open('kit/agents.json'))['helper']['system']",
+    ],
+)
+def test_a_prompt_in_a_packaged_file(check_app, prompt):
+    result = check_app(APP.format(prompt=prompt), FILES)
+    parts = result.analyses[0].traces[0].requests[0].blocks[0].parts
+    assert (parts[0].text, Path(parts[0].trail[0].span.path).is_relative_to(Path("kit").resolve())) == (
+        "Be brief.\nNow: ",
+        True,
+    )
+    assert [finding.rule for finding in result.findings] == ["clock-in-prefix"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a: [", "a: &a [*a]", "a: !!int many", "a: !!bool maybe", "? [1]\n: 2", "a: \x00", "[" * 5000, "a: !!float"],
+    ids=lambda text: text[:16].encode().hex(),
+)
+def test_odd_yaml_is_no_error(rules, text):
+    app = "import yaml\ndef turn(text):\n    ask(GUIDE + str(yaml.safe_load(open('odd.yaml'))), text)"
+    assert rules(app, {"odd.yaml": text}) == []
+
+
+def test_a_tag_is_never_run(rules):
+    app = "import yaml\ndef turn(text):\n    ask(GUIDE + str(yaml.load(open('odd.yaml'), yaml.Loader)), text)"
+    assert rules(app, {"odd.yaml": "a: !!python/object/apply:os.mkdir [made]"}) == []
+    assert not Path("made").exists()
