@@ -32,6 +32,8 @@ class Loss(NamedTuple):
     """US dollars for a million tokens."""
     is_lower_bound: bool = False
     """A history, or text of unknown size, is lost too."""
+    share: float = 1
+    """Of the requests, how many are presumed to suffer it. It is only for ranking."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,11 @@
 """The orders in which findings are listed."""
 
-from prefixlint.finding import Finding, Loss
+from prefixlint.finding import Finding, Loss, Severity
 from prefixlint.span import Span
+
+_USUAL_PRICE = 3.0
+_USUAL_READ = 0.1
+"""These stand in for an unknown model's, so that its losses can be ranked. They are never shown."""
 
 
 def dollars_per_miss(loss: Loss) -> float | None:
@@ -16,6 +20,8 @@ def by_position(finding: Finding) -> tuple[Span, str, str]:
 
 
 def by_loss(finding: Finding) -> tuple[float, int, tuple[Span, str, str]]:
-    """The costliest miss first, then losses with no price by their size, then findings with no size."""
+    """By what a miss costs, times how often it happens. Findings with no size come last, the gravest first."""
     loss = finding.loss or Loss(0, "")
-    return -(dollars_per_miss(loss) or 0), -loss.tokens, by_position(finding)
+    price = _USUAL_PRICE if loss.input_price is None else loss.input_price
+    surcharge = (loss.paid_multiple or 1) - (_USUAL_READ if loss.read_multiple is None else loss.read_multiple)
+    return -loss.tokens * surcharge * price * loss.share, list(Severity).index(finding.severity), by_position(finding)

@@ -15,6 +15,7 @@ lazy from prefixlint.cache.repeats import Repeat, find_repeats
 lazy from prefixlint.cache.tokens import TokenCounter
 lazy from prefixlint.check import Options, analyse_paths, model_table
 lazy from prefixlint.cli.cost_output import UNITS, comparison_json, comparison_lines
+lazy from prefixlint.cli.targets import Target
 lazy from prefixlint.project.settings import load_settings
 lazy from prefixlint.report.excerpt import escape
 lazy from prefixlint.report.places import shown_path
@@ -95,9 +96,13 @@ def _cost_of_requests(paths: Sequence[Path], model_id: str | None, traffic: Traf
     table = model_table(scope.settings)
     if model_id:
         _priced_model(table, model_id)
-    named = {path.resolve() for path in paths}
+    targets = list(map(Target, paths))
     runs = (
-        [_on_known_model(request, table, model_id) for request in trace.requests if _passes_through(request, named)]
+        [
+            _on_known_model(request, table, model_id)
+            for request in trace.requests
+            if any(target.picks(request) for target in targets)
+        ]
         for trace in analyse_paths(paths).traces
     )
     repeats = find_repeats(runs, table, TokenCounter())
@@ -108,13 +113,6 @@ def _cost_of_requests(paths: Sequence[Path], model_id: str | None, traffic: Traf
         click.echo("\n".join(_as_lines(repeat, traffic)) + "\n")
     priced = sum(not _obstacle(repeat) for repeat in repeats)
     click.echo(f"{len(repeats)} request{'s' * (len(repeats) != 1)} found, {priced} priced.")
-
-
-def _passes_through(request: Request, named: set[Path]) -> bool:
-    """The whole project is analysed, however little of it was named."""
-    steps = (*request.callers, *(step for block in request.blocks for part in block.parts for step in part.trail))
-    files = {request.span.path, *(step.span.path for step in steps)}
-    return any(not named.isdisjoint((file, *file.parents)) for file in (Path(name).resolve() for name in files))
 
 
 def _on_known_model(request: Request, table: ModelTable, model_id: str | None) -> Request:
@@ -139,7 +137,7 @@ def _obstacle(repeat: Repeat) -> str | None:
 
 def _as_lines(repeat: Repeat, traffic: Traffic) -> list[str]:
     request = repeat.request
-    origin = f", called from {_place(request.callers[0].span)}" if request.callers else ""
+    origin = f", called from {' > '.join(_place(step.span) for step in request.callers)}" if request.callers else ""
     heading = click.style(_place(request.span), bold=True) + origin
     if (obstacle := _obstacle(repeat)) or not repeat.model:
         return [heading, f"Not priced: {escape(obstacle or '')}."]

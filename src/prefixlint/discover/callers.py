@@ -5,7 +5,7 @@ import os
 import re
 
 from prefixlint.discover.references import Spot, matches, references
-from prefixlint.discover.sites import name_pattern
+from prefixlint.discover.sites import aliases_of, name_pattern
 from prefixlint.evaluate.road import Hop
 from prefixlint.evaluate.syntax import SELVES, last_name
 from prefixlint.project.imports import stem_of
@@ -60,15 +60,10 @@ class Callers:
             spots = [spot for spot in self._spots(b"." + name, kin) if _may_call_method(spot, cls, function)]
         else:
             spots = self._spots(name, [_module_word(hop.source)])
-            spots += (use for alias in self._aliases(name) for use in self._spots(alias, [name]))
+            spots += (use for alias in aliases_of(self._project, name) for use in self._spots(alias, [name]))
             spots = [spot for spot in spots if _may_call_function(spot, hop.source, function)]
         ours = hop.source.path
         return sorted((s.hop for s in spots if s.hop.function is not function), key=lambda h: h.source.path != ours)
-
-    def _aliases(self, name: bytes) -> list[bytes]:
-        pattern = re.compile(rb"%b as (\w+)" % re.escape(name))
-        contents = self._project.contents
-        return sorted({alias for path in self._project.mentioning(name) for alias in pattern.findall(contents[path])})
 
     def _spots(self, name: bytes, related: list[bytes]) -> list[Spot]:
         project = self._project

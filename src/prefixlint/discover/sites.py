@@ -10,7 +10,8 @@ from prefixlint.project.project import Project
 
 
 def find_sites(project: Project) -> list[Hop]:
-    told = (name.rpartition(".")[2].encode() for name in project.knowledge.request_functions)
+    told = [name.rpartition(".")[2].encode() for name in project.knowledge.request_functions]
+    told += [alias for name in told for alias in aliases_of(project, name)]
     entrances = [*ENTRANCES, *(Entrance(name, name_pattern(name)) for name in told)]
     found: dict[ast.AST, Spot] = {}
     for word, pattern in entrances:
@@ -24,6 +25,12 @@ def find_sites(project: Project) -> list[Hop]:
 def name_pattern(name: bytes) -> re.Pattern[bytes]:
     # Starting with the literal lets the search skip ahead to it.
     return re.compile(rb"%b\b(?<!\w%b)(?<!def %b)" % ((re.escape(name),) * 3))
+
+
+def aliases_of(project: Project, name: bytes) -> list[bytes]:
+    """The other names under which something is imported."""
+    pattern = re.compile(rb"%b as (\w+)" % re.escape(name))
+    return sorted({alias for path in project.mentioning(name) for alias in pattern.findall(project.contents[path])})
 
 
 def _uses_of_alias(project: Project, spot: Spot) -> list[Spot]:

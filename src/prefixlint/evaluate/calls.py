@@ -190,7 +190,8 @@ def _enter(function: Function, call: Call, frame: Frame) -> Value:
 
 def _told_of(function: Function, call: Call) -> Value | Missing:
     module = call.run.project.imports.dotted_name(function.closure.source.path)
-    name = ".".join([module, *([function.owner.name] if function.owner else []), function.name])
+    own_name = f"{function.owner.name}.{function.name}" if function.owner else function.name
+    name = call.run.project.knowledge.spelling_of(module, own_name)
     if name not in call.run.project.knowledge.request_functions:
         return told_result(name, call)
     given = bind(function, call).locals

@@ -26,10 +26,10 @@ def unknown_attribute(owner: Unknown, name: str, place: Place) -> Value:
 
 
 def call_unknown(callee: Unknown, call: Call) -> Value:
+    if call.run.is_told and (told := told_result(callee.name, call)) is not MISSING:
+        return told
     if callee.is_external and (model := MODELS.get(callee.name)):
         return model(call)
-    if (told := told_result(callee.name, call)) is not MISSING:
-        return told
     name = callee.name.rpartition(".")[2]
     for match in (*MATCHERS.get(name, ()), *MATCHERS.get(ANY_NAME, ())):
         if (result := match(callee, call)) is not MISSING:

@@ -42,7 +42,7 @@ def _deque(call: Call) -> Value:
 
 @model("range")
 def _range(call: Call) -> Value:
-    bounds = [int(arg) for arg in call.args if isinstance(arg, int)]
+    bounds = [arg for arg in map(number, call.args) if isinstance(arg, int)]
     if len(bounds) < len(call.args) or call.get(2) == 0 or not 0 < len(call.args) <= 3:
         bound = call.derived()
         start = call.args[0] if len(call.args) > 1 else 0

@@ -13,3 +13,11 @@ class Knowledge(NamedTuple):
     default_model: str | None = None
     source_roots: tuple[str, ...] = ()
     """Absolute folders in which imports are also looked up."""
+
+    def spelling_of(self, module: str, name: str) -> str:
+        """The settings may name a function by a package that re-exports it, or from a namespace package above it."""
+        for told in (*self.request_functions, *self.changing_functions, *self.stable_functions):
+            package = told.removesuffix(f".{name}")
+            if package != told and (f"{module}.".startswith(f"{package}.") or package.endswith(f".{module}")):
+                return told
+        return f"{module}.{name}"

@@ -74,5 +74,5 @@ def judge(traces: Sequence[Trace], table: ModelTable, counter: TokenCounter) -> 
     return list(kept.values())
 
 
-def _weight(finding: Finding) -> tuple[int, bool]:
-    return _SEVERITIES.index(finding.severity), finding.is_certain
+def _weight(finding: Finding) -> tuple[int, bool, int]:
+    return _SEVERITIES.index(finding.severity), finding.is_certain, len(finding.notes)

@@ -38,6 +38,8 @@ def finding_for(
         notes.append("the way from this prompt to the request was presumed, not followed")
     if cause.is_in_conversation and model and model.binds_thinking:
         notes.append(f"{model.id} binds thinking blocks to what precedes them, so the request can also be refused")
+    often, share = _frequency(cause)
+    loss = loss_of(request, cause.lost, often, evidence, cause.index)
     yield Finding(
         rule,
         severity,
@@ -46,7 +48,7 @@ def finding_for(
         help_,
         label,
         _trail(cause, span),
-        loss_of(request, cause.lost, how_often(cause), evidence, cause.index),
+        loss and loss._replace(share=share),
         tuple(notes),
         is_certain,
         is_pedantic=cause.lifetime is Lifetime.DAY,
@@ -126,19 +128,26 @@ def loss_of(request: Request, lost: Lost, often: str, evidence: Evidence, index:
 
 
 def how_often(cause: Cause) -> str:
+    return _frequency(cause)[0]
+
+
+def _frequency(cause: Cause) -> tuple[str, float]:
+    """In words, and as a share of requests. `docs/cost.md` gives the traffic that the shares presume."""
     period = cause.origin.period if cause.origin else 0
     if cause.is_occasional:
-        return "now and then"
+        return "now and then", 1 / 20
     if cause.lifetime is Lifetime.PROCESS:
-        return "in each new process"
+        return "in each new process", 1 / 100
     if cause.lifetime is Lifetime.CONVERSATION:
-        return "for each conversation"
+        return "for each conversation", 1 / 5
     if period >= MINUTE:
-        return "every day" if period >= DAY else f"every {duration(period).removeprefix('1 ')}"
-    is_each_time = cause.change in {Change.VALUE, Change.TAIL} and not (
-        cause.origin and cause.origin.kind is Kind.STATE
-    )
-    return "on every request" if is_each_time else "each time it changes"
+        return "every day" if period >= DAY else f"every {duration(period).removeprefix('1 ')}", MINUTE / period
+    if cause.change is Change.MISS and cause.request.wave is not None:
+        return "on each request that starts cold", 1 / 2
+    is_state = cause.origin and cause.origin.kind is Kind.STATE
+    if cause.change in {Change.VALUE, Change.TAIL, Change.MISS} and not is_state:
+        return "on every request", 1
+    return "each time it changes", 1 / 2
 
 
 def duration(seconds: float) -> str:
