@@ -46,7 +46,7 @@ def run(monkeypatch):
     """Run the command line inside this process."""
     monkeypatch.delenv("FORCE_COLOR", raising=False)
     monkeypatch.delenv("NO_COLOR", raising=False)
-    return lambda *arguments: CliRunner().invoke(cli, arguments, prog_name="prefixlint")
+    return lambda *arguments, **options: CliRunner().invoke(cli, arguments, prog_name="prefixlint", **options)
 
 
 @pytest.fixture

@@ -1,11 +1,11 @@
 """Findings that are already known, and the file that lists them."""
 
-import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
+lazy import json
 
 from prefixlint.atomic import write_atomically
 from prefixlint.errors import UserError
@@ -26,19 +26,24 @@ class Entry(NamedTuple):
 
 
 def entry_of(finding: Finding, identity: Identity) -> Entry:
-    is_sure = finding.is_certain or finding.severity is Severity.INFO
-    return Entry(identity, finding.severity.value if is_sure else "uncertain")
+    return Entry(identity, level_of(finding))
+
+
+def level_of(finding: Finding) -> str:
+    return finding.severity.value if finding.is_certain or finding.severity is Severity.INFO else "uncertain"
 
 
 def match(entries: Iterable[Entry], findings: Mapping[Finding, Identity]) -> tuple[set[Finding], list[Entry]]:
     """The findings that an entry covers, and the entries that are left. Each covers one finding."""
     pool: dict[Identity, list[Entry]] = defaultdict(list)
+    present = {identity.path for identity in findings.values()}
     for entry in sorted(entries, key=_rank):
         # The findings of a file that is gone may have moved with it.
-        is_there = os.path.exists(entry.identity.path) or any(entry.identity == each for each in findings.values())
+        is_there = entry.identity.path in present or os.path.exists(entry.identity.path)
         pool[entry.identity if is_there else entry.identity._replace(path="")].append(entry)
     known = set()
-    for finding in sorted(findings, key=lambda finding: finding.span):
+    # The gravest choose first, or a milder twin could take the only entry that covers them.
+    for finding in sorted(findings, key=lambda finding: (-LEVELS.index(level_of(finding)), finding.span)):
         own = entry_of(finding, findings[finding])
         for waiting in (pool[own.identity], pool[own.identity._replace(path="")]):
             if cover := next((entry for entry in waiting if _rank(entry) >= _rank(own)), None):
@@ -66,15 +71,19 @@ def write_baseline(file: Path, entries: Iterable[Entry]) -> None:
 def read_baseline(file: Path, *, to_replace: bool = False) -> list[Entry]:
     """One that is about to be replaced may be missing or damaged, but must not be some other file."""
     name = os.path.relpath(file)
-    if not os.path.isfile(file):
+    if os.path.exists(file) and not os.path.isfile(file):
+        raise UserError(f"the baseline `{name}` is not a regular file")
+    if not os.path.exists(file):
         if to_replace:
             return []
         raise UserError(f"the baseline `{name}` does not exist; make it with `--write-baseline {name}`")
     try:
         with file.open("rb") as stream:
-            data = stream.read(_MAX_BYTES)
+            data = stream.read(_MAX_BYTES + 1)
     except OSError as error:
         raise UserError(f"the baseline `{name}` cannot be read: {error.strerror}") from error
+    if len(data) > _MAX_BYTES:
+        raise UserError(f"the baseline `{name}` is larger than {_MAX_BYTES // 1_000_000} MB")
     try:
         return _entries(json.loads(data), file.resolve().parent, name)
     except (ValueError, RecursionError) as error:

@@ -1,16 +1,26 @@
 """What a run reads and what it reports: the flags and the settings, applied to the named paths."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from prefixlint.errors import UserError, unknown
-from prefixlint.finding import Finding
+from prefixlint.finding import Finding, Severity
+from prefixlint.project.asides import first_aside, is_test_file
 from prefixlint.project.patterns import Patterns, is_ignored
 from prefixlint.project.roots import group_by_root
-from prefixlint.project.settings import FILE_NAMES, Settings, find_repository, load_settings, settings_error
-from prefixlint.project.walk import find_files
+from prefixlint.project.settings import (
+    FAIL_LEVELS,
+    FILE_NAMES,
+    Settings,
+    find_repository,
+    has_settings,
+    load_config,
+    load_settings,
+    settings_error,
+)
+from prefixlint.project.walk import CODE_SUFFIXES, find_files
 from prefixlint.rules.pages import rule_names
 
 
@@ -20,11 +30,20 @@ class Options(NamedTuple):
     select: tuple[str, ...] | None = None
     extend_select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    per_file_ignores: tuple[str, ...] | None = None
+    """Each is `PATTERN:RULE`."""
     exclude: tuple[str, ...] | None = None
     extend_exclude: tuple[str, ...] = ()
     force_exclude: bool = False
     respect_gitignore: bool = True
     pedantic: bool | None = None
+    fail_on: str | None = None
+    config: Path | None = None
+    isolated: bool = False
+    baseline: Path | None = None
+    no_baseline: bool = False
+    stdin_filename: Path | None = None
+    """A named file that need not exist, since its text comes as an overlay."""
     exact: bool = False
     """Count tokens with the provider's own counter, over the network."""
     sort: str = "position"
@@ -32,48 +51,92 @@ class Options(NamedTuple):
 
 
 class Scope:
-    """One project, and the part of it that the user asked about."""
+    """One project, and the part of it that the user asked about.
+
+    A folder with settings of its own is an inner project. The outer one reads it too, to follow values across the
+    border, and leaves to it the verdict on whatever stands there.
+    """
 
     def __init__(self, root: Path, named: Sequence[Path], options: Options) -> None:
         self.root = root
-        self.settings = settings = load_settings(root)
+        self.named = named
+        self.settings = settings = _settings(root, options)
         self.is_pedantic = settings.pedantic if options.pedantic is None else options.pedantic
+        self.baseline = None if options.no_baseline else options.baseline or settings.baseline
+        self._failing_levels = FAIL_LEVELS[: FAIL_LEVELS.index(options.fail_on or settings.fail_on) + 1]
         self._disabled_rules = disabled_rules(settings, options)
-        home = settings.path.parent if settings.path else root
+        self._force_exclude = options.force_exclude
+        home = settings.home or root
         self.boundary = find_repository(root) or home
         own = settings.exclude if options.exclude is None else ()
-        flagged = (*(options.exclude or ()), *options.extend_exclude)
-        cwd = Path.cwd()
         self._excludes = [
-            Patterns(home, (pattern.removeprefix("./") for pattern in (*own, *settings.extend_exclude))),
-            Patterns(cwd if root.is_relative_to(cwd) else root, (_anchor(pattern, cwd, root) for pattern in flagged)),
+            _setting_patterns(home, (*own, *settings.extend_exclude)),
+            _flag_patterns(root, (*(options.exclude or ()), *options.extend_exclude)),
         ]
+        self._per_file_ignores = list(_per_file_ignores(root, settings, options))
+        libraries = [Path(each) for each in settings.knowledge.source_roots if not Path(each).is_relative_to(root)]
+        unsaved = options.stdin_filename and options.stdin_filename.resolve()
         self.files = find_files(
             root,
-            named,
+            [path for path in named if path != unsaved or os.path.exists(path)],
+            libraries=libraries,
             boundary=self.boundary,
             excludes=self._excludes,
             force_exclude=options.force_exclude,
             respect_gitignore=options.respect_gitignore,
         )
+        if unsaved and unsaved in named and not os.path.exists(unsaved) and self._would_count(unsaved):
+            self.files.counted.add(str(unsaved))
         self.named_sources = [path for path in named if str(path) in self.files.counted]
+        deciding = {*(root / name for name in FILE_NAMES), settings.path, self.baseline and self.baseline.resolve()}
         self._asked_for = {
-            root if path.name in FILE_NAMES and path.parent == root else path
+            root if path in deciding else path
             for path in named
-            if path.suffix != ".py" or str(path) in self.files.counted or os.path.isdir(path)
+            if path.suffix not in CODE_SUFFIXES or str(path) in self.files.counted or os.path.isdir(path)
         }
-        self._force_exclude = options.force_exclude
+        self.inner = [] if options.config or options.isolated else list(self._inner_scopes(options))
+
+    def _would_count(self, path: Path) -> bool:
+        is_aside = first_aside(self.root, path.parent) or is_test_file(str(path), path.name, in_package=False)
+        is_left_out = is_aside or is_ignored(self._excludes, str(path))
+        return path.suffix in CODE_SUFFIXES and not (self._force_exclude and is_left_out)
+
+    def _inner_scopes(self, options: Options) -> Iterator[Scope]:
+        roots = {folder for folder in self.files.marked_folders if folder != self.root and has_settings(folder)}
+        for root in sorted(root for root in roots if roots.isdisjoint(root.parents)):
+            named = [path for path in self.named if path.is_relative_to(root)]
+            scope = Scope(root, [root, *named] if self.names(str(root)) else named, options)
+            self.files.counted -= {path for path in self.files.counted if scope.holds(path)} - scope.files.counted
+            yield scope
 
     @property
     def is_empty(self) -> bool:
         """Every path that was named is left out or skipped."""
         return not self._asked_for
 
+    def family(self) -> Iterator[Scope]:
+        """Itself and all the projects inside it."""
+        yield self
+        for scope in self.inner:
+            yield from scope.family()
+
+    def holds(self, path: str) -> bool:
+        return path.startswith(os.path.join(self.root, ""))
+
+    def nearest(self, path: str) -> Scope:
+        """The project whose settings apply to a file."""
+        return next((scope.nearest(path) for scope in self.inner if scope.holds(path)), self)
+
+    def leaves_to_inner(self, finding: Finding) -> bool:
+        return any(all(map(scope.holds, _paths(finding))) for scope in self.inner)
+
     def wants(self, finding: Finding) -> bool:
-        """Whether its rule is on, and the file in which it stands is not excluded."""
+        """Whether its rule is on for the file in which it stands, and that file is not excluded."""
         if finding.rule in self._disabled_rules or (finding.is_pedantic and not self.is_pedantic):
             return False
         path = finding.span.path
+        if any(finding.rule in rules and patterns.verdict(path) for patterns, rules in self._per_file_ignores):
+            return False
         if path in self.files.counted or not is_ignored(self._excludes, path):
             return True
         # Excluded, unless it was named itself or lies in an excluded folder that was.
@@ -83,12 +146,24 @@ class Scope:
             if Path(path).is_relative_to(named)
         )
 
+    def is_failing_level(self, severity: Severity) -> bool:
+        return severity in self._failing_levels
+
+    def names(self, path: str) -> bool:
+        """Whether it is, or lies in, something that was named. Naming the settings or the baseline names everything."""
+        return self.root in self._asked_for or not self._asked_for.isdisjoint((Path(path), *Path(path).parents))
+
     def touches(self, finding: Finding) -> bool:
-        """Whether it passes through something that was named. Changed settings touch everything."""
-        if self.root in self._asked_for:
-            return True
-        paths = {Path(span.path) for span in (finding.span, *(step.span for step in finding.trail))}
-        return any(not self._asked_for.isdisjoint((path, *path.parents)) for path in paths)
+        return any(map(self.names, _paths(finding)))
+
+
+def find_scopes(paths: Iterable[Path], options: Options) -> list[Scope]:
+    """One for each project that the paths lie in or hold. The innermost that holds them all comes first."""
+    paths = list(paths)
+    groups = group_by_root(paths, force_exclude=options.force_exclude, unsaved=options.stdin_filename)
+    scopes = [each for root, named in sorted(groups.items()) for each in Scope(root, named, options).family()]
+    common = Path(os.path.commonpath([path.resolve() for path in paths] or [Path()]))
+    return sorted(scopes, key=lambda scope: -len(scope.root.parts) if common.is_relative_to(scope.root) else 0)
 
 
 def disabled_rules(settings: Settings, options: Options) -> frozenset[str]:
@@ -103,6 +178,23 @@ def disabled_rules(settings: Settings, options: Options) -> frozenset[str]:
     return rule_names() - (enabled - _rules("--ignore", options.ignore, settings))
 
 
+def _settings(root: Path, options: Options) -> Settings:
+    if options.isolated:
+        return Settings()
+    return load_config(options.config, root) if options.config else load_settings(root)
+
+
+def _per_file_ignores(root: Path, settings: Settings, options: Options) -> Iterator[tuple[Patterns, frozenset[str]]]:
+    if options.per_file_ignores is None:
+        for pattern, names in settings.per_file_ignores.items():
+            yield _setting_patterns(settings.home or root, [pattern]), _rules("per-file-ignores", names, settings)
+    for pair in options.per_file_ignores or ():
+        pattern, _, name = pair.rpartition(":")
+        if not pattern:
+            raise UserError(f"`--per-file-ignores` takes `PATTERN:RULE`, not `{pair}`")
+        yield _flag_patterns(root, [pattern]), _rules("--per-file-ignores", [name.strip()], settings)
+
+
 def _rules(key: str, names: Sequence[str], settings: Settings) -> frozenset[str]:
     for name in names:
         if name != "ALL" and name not in rule_names():
@@ -112,15 +204,22 @@ def _rules(key: str, names: Sequence[str], settings: Settings) -> frozenset[str]
     return rule_names() if "ALL" in names else frozenset(names)
 
 
-def find_scopes(paths: Iterable[Path], options: Options) -> list[Scope]:
-    """One for each project that the paths lie in."""
-    groups = group_by_root(paths, force_exclude=options.force_exclude)
-    return [Scope(root, named, options) for root, named in sorted(groups.items())]
+def _paths(finding: Finding) -> set[str]:
+    return {finding.span.path, *(step.span.path for step in finding.trail)}
 
 
-def _anchor(pattern: str, cwd: Path, root: Path) -> str:
-    """A flag's pattern with a `/` inside is a path from the working directory, which may lie below the root."""
-    if "/" not in pattern.rstrip("/") or pattern.startswith(("**", "!")):
-        return pattern
+def _setting_patterns(home: Path, patterns: Iterable[str]) -> Patterns:
+    return Patterns(home, (pattern.removeprefix("./") for pattern in patterns))
+
+
+def _flag_patterns(root: Path, patterns: Iterable[str]) -> Patterns:
+    """One with a `/` inside is a path from the working directory, which may lie below the root."""
+    cwd = Path.cwd()
     base = cwd if root.is_relative_to(cwd) else root
-    return "/" + Path(os.path.relpath(cwd / pattern, base)).as_posix()
+
+    def anchored(pattern: str) -> str:
+        if "/" not in pattern.rstrip("/") or pattern.startswith(("**", "!")):
+            return pattern
+        return "/" + Path(os.path.relpath(cwd / pattern, base)).as_posix()
+
+    return Patterns(base, map(anchored, patterns))

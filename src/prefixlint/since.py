@@ -6,20 +6,22 @@ from contextlib import chdir
 from pathlib import Path
 
 from prefixlint.baseline import entry_of
-from prefixlint.check import Earlier, Progress, Result, check_projects, open_project, senders_in
+from prefixlint.check import Progress, analyse_projects, open_project
 from prefixlint.errors import UserError
 from prefixlint.project.commits import copy_of_commit
-from prefixlint.project.project import Project
 from prefixlint.project.settings import find_repository
-from prefixlint.scope import Options, Scope
+from prefixlint.result import Result
+from prefixlint.scope import Options, Scope, find_scopes
+from prefixlint.verdict import Checked, Earlier, decide
 
 
 def check_commit(ref: str, scopes: Sequence[Scope], options: Options, progress: Progress | None = None) -> Earlier:
     """Its paths are given as if it were the work tree."""
     earlier = Earlier(ref, [], [])
-    repositories = {scope: find_repository(scope.root) for scope in scopes}
+    inner = {each for scope in scopes for each in scope.inner}
+    repositories = {scope: find_repository(scope.root) for scope in scopes if scope not in inner}
     for repository in dict.fromkeys(repositories.values()):
-        own = [scope for scope in scopes if repositories[scope] == repository]
+        own = [scope for scope in repositories if repositories[scope] == repository]
         if repository is None:
             raise UserError(f"`--since` needs a git repository, and `{os.path.relpath(own[0].root)}` is in none")
         with copy_of_commit(repository, ref) as copy:
@@ -45,27 +47,26 @@ class _Twin:
 
 def _add(earlier: Earlier, scope: Scope, twin: _Twin, options: Options, progress: Progress | None) -> None:
     root = twin.there(scope.root)
-    if root is None:
+    if root is None or scope.is_empty:
         return
     named = [root, *filter(None, map(twin.there, scope.named))]
     config = options.config and (twin.there(options.config.resolve()) or options.config.resolve())
-    options = options._replace(config=config, no_baseline=True)
-    with chdir(twin.there(Path.cwd()) or twin.copy):
+    options = options._replace(config=config, stdin_filename=None)
+    with chdir(twin.there(Path.cwd()) or root):
         try:
-            project, result = _check(root, named, options, progress)
+            checks, result = _check(named, options, progress)
         except UserError:
             # Nobody can mend the settings of that commit now.
-            project, result = _check(root, named, options._replace(config=None, isolated=True), progress)
+            checks, result = _check(named, options._replace(config=None, isolated=True), progress)
     for finding in result.findings:
         identity = result.identities[finding]
         earlier.findings.append(entry_of(finding, identity._replace(path=twin.here(identity.path))))
-    for analysis in result.analyses:
-        for sender in senders_in(analysis, project):
-            span = sender.site.span._replace(path=twin.here(sender.site.span.path))
-            earlier.senders.append(sender._replace(site=sender.site._replace(span=span)))
+    for sender in (sender for each in checks for sender in each.senders()):
+        span = sender.site.span._replace(path=twin.here(sender.site.span.path))
+        earlier.senders.append(sender._replace(site=sender.site._replace(span=span)))
 
 
-def _check(root: Path, named: list[Path], options: Options, progress: Progress | None) -> tuple[Project, Result]:
-    scope = Scope(root, named, options)
-    project = open_project(scope)
-    return project, check_projects([(scope, project)], options, progress=progress)
+def _check(named: list[Path], options: Options, progress: Progress | None) -> tuple[list[Checked], Result]:
+    scopes = find_scopes(named, options)
+    checks = analyse_projects(((scope, open_project(scope)) for scope in scopes), options, progress)
+    return checks, decide(scopes, checks, (), None, options.sort)

@@ -4,6 +4,7 @@ import pytest
 
 from prefixlint import __version__
 from prefixlint.check import Result
+from prefixlint.cli.check_steps import Outcome
 from prefixlint.finding import InternalError
 from prefixlint.rules.pages import rule_names
 from prefixlint.span import Span
@@ -17,7 +18,7 @@ def check_gives(monkeypatch):
         def run_check(*_):
             if isinstance(outcome, BaseException):
                 raise outcome
-            return outcome
+            return Outcome(outcome)
 
         monkeypatch.setattr("prefixlint.cli.check.run_check", run_check)
 
@@ -36,6 +37,18 @@ def check_gives(monkeypatch):
         (["check", "--output-format", "xml"], "--output-format"),
         (["check", "--calls-per-day", "-1"], "--calls-per-day"),
         (["check", "--select"], "--select"),
+        (["check", "--fail-on", "never"], "--fail-on"),
+        (["check", "--per-file-ignores", "ttl-order"], "takes `PATTERN:RULE`"),
+        (["check", "--per-file-ignores", "a.py:nope"], "`--per-file-ignores`: unknown rule `nope`"),
+        (["check", "--config", "none.toml"], "there is no file `none.toml`"),
+        (["check", "--config", "a.toml", "--isolated"], "`--config` and `--isolated` cannot be used together"),
+        (["check", "--write-baseline", "a.json", "--since", "HEAD"], "`--write-baseline` and `--since` cannot"),
+        (["check", "--unsafe-fixes"], "needs `--fix` or `--diff`"),
+        (["check", "--statistics", "--output-format", "sarif"], "has no `sarif` format"),
+        (["check", "-", "bad"], "standard input cannot be checked together"),
+        (["check", "--isolated", "--since", "HEAD"], "needs a git repository"),
+        (["check", "--since", ""], "an empty name"),
+        (["check", "--isolated", "--baseline", "none.json"], "`none.json` does not exist"),
         (["rule", "../cli"], "unknown rule `../cli`"),
         (["check", "bad"], "bad/prefixlint.toml: in `ignore`: unknown rule `nope`"),
     ],

@@ -23,9 +23,11 @@ def test_with_no_mark_it_is_the_working_directory_or_the_common_folder(write, mo
     assert roots("../app/a/x.py", "../app/b") == {"../app"}
 
 
-def test_each_project_of_a_monorepo_has_its_own_root(write):
-    write({".git/HEAD": "", "a/pyproject.toml": "", "a/x.py": "", "b/pyproject.toml": "", "b/y.py": ""})
-    assert roots("a/x.py", "b/y.py") == {"a", "b"}
+def test_a_monorepo_is_read_whole_from_its_top_and_in_part_from_a_package(write, monkeypatch):
+    top = write({".git/HEAD": "", "a/pyproject.toml": "", "a/x.py": "", "b/pyproject.toml": "", "b/y.py": ""})
+    assert roots("a/x.py", "b/y.py") == {"."}
+    monkeypatch.chdir(top / "a")
+    assert roots("x.py", "../b/y.py") == {".", "../b"}
 
 
 def test_a_named_example_is_a_project_by_itself(write):

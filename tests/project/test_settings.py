@@ -17,6 +17,9 @@ def test_every_key_is_read(write):
                 exclude = ["old"]
                 extend-exclude = ["older"]
                 pedantic = true
+                per-file-ignores = { "jobs/*" = ["ttl-order"] }
+                fail-on = "error"
+                baseline = "known.json"
                 request-functions = { "app.llm.ask" = "litellm", app.llm.chat = "openai.chat" }
                 changing-functions = ["app.weather"]
                 stable-functions = ["app.build_id"]
@@ -31,12 +34,16 @@ def test_every_key_is_read(write):
     )
     assert load_settings(root) == Settings(
         root / "pyproject.toml",
+        root,
         select=("ttl-order",),
         extend_select=("unsorted-json",),
         ignore=("unknown-model",),
         exclude=("old",),
         extend_exclude=("older",),
         pedantic=True,
+        per_file_ignores={"jobs/*": ("ttl-order",)},
+        fail_on="error",
+        baseline=root / "known.json",
         knowledge=Knowledge(
             frozendict({"app.llm.ask": "litellm", "app.llm.chat": "openai.chat"}),
             frozenset({"app.weather"}),

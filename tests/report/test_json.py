@@ -48,7 +48,15 @@ def test_the_json_format(result):
         "skipped": [],
         "errors": [],
         "notices": [],
-        "summary": {"files_checked": 2, "files_left_out": 0, "failing": 1, "suppressed": 0, "elsewhere": 0},
+        "summary": {
+            "files_checked": 2,
+            "files_left_out": 0,
+            "failing": 1,
+            "suppressed": 0,
+            "baselined": 0,
+            "older": 0,
+            "elsewhere": 0,
+        },
     }
 
 

@@ -88,7 +88,7 @@ def test_concise_names_skips_and_errors_and_quiet_drops_the_rest(result):
 
 
 def test_the_last_line_accounts_for_everything(result):
-    report = replace(result(is_certain=False), failing=0, suppressed=2, elsewhere=3, files_left_out=4)
+    report = replace(result(is_certain=False), failing=0, uncertain=1, suppressed=2, elsewhere=3, files_left_out=4)
     report.requests.append(report.requests[0]._replace(is_fully_understood=False))
     assert summary(report) == (
         "1 error (1 uncertain, failing only under --pedantic; 2 suppressed; 3 in other files). "

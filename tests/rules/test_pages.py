@@ -23,7 +23,8 @@ def rules_fired(write, handbook):
     return rules_fired
 
 
-@each_rule
+# A marker can be missed only under `--since`, whose own tests run that page.
+@pytest.mark.parametrize("rule", sorted(rule_names() - {"breakpoint-removed"}))
 def test_the_example_fires_its_rule_alone(rule, rules_fired):
     assert rules_fired(rule, "Example") == [rule]
 

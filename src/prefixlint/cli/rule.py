@@ -2,12 +2,13 @@
 
 import click
 
+from prefixlint.cli.check import complete_rules
 from prefixlint.errors import UserError, unknown
 from prefixlint.rules.pages import page, rule_names, summary
 
 
 @click.command()
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=complete_rules)
 def rule(name: str | None) -> None:
     """Explain the rule NAME, or list every rule."""
     if name is None:

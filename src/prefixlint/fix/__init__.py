@@ -1,4 +1,4 @@
-"""Rewrites that mend findings. `proposals` suggests them, and `apply.mend` keeps those that a new analysis confirms."""
+"""Rewrites that mend findings. `proposals` suggests them, and `trial` says which a new analysis confirms."""
 
 from collections.abc import Callable
 

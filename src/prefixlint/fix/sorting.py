@@ -36,7 +36,9 @@ def _last_name(function: ast.expr) -> str:
 def _sort_items(code: Code, node: ast.expr, *, comes_from_a_set: bool) -> Iterator[Fix]:
     proof = Proof(code)
     contents, parent = proof.contents(node), code.parents[node]
-    if isinstance(node, ast.Starred) or not (contents.is_unordered or comes_from_a_set):
+    if isinstance(node, ast.Starred) or not _is_looped_over(node, parent):
+        return
+    if not (contents.is_unordered or comes_from_a_set):
         return
     # Joining raises on anything but text, so a program that works shows what the items are.
     is_joined = isinstance(parent, ast.Call) and _last_name(parent.func) == "join"
@@ -60,6 +62,16 @@ def _sort_items(code: Code, node: ast.expr, *, comes_from_a_set: bool) -> Iterat
         target, call = node, cst.Call(cst.Name("sorted"), [cst.Arg(code.concrete(node))])
     edits = code.rewritten((target, appended(call, keyword("key", key)) if key else call))
     yield Fix(f"Sort {code.shown(node)}", is_safe, edits, frozenset(proof.shared_names))
+
+
+def _is_looped_over(node: ast.expr, parent: ast.AST) -> bool:
+    """Anywhere else a list would not do for it: a set prints with other brackets, and an iterator goes to `next`."""
+    match parent:
+        case ast.For(iter=iterated) | ast.comprehension(iter=iterated, is_async=0):
+            return iterated is node
+        case ast.Call(func=function):
+            return _last_name(function) in _ITERATORS
+    return isinstance(parent, ast.Starred | ast.YieldFrom)
 
 
 def _attributes_read(code: Code, iterated: ast.expr) -> set[str]:

@@ -12,6 +12,7 @@ _RUN_THEIR_BODY = re.compile(r"%%(?:time|timeit|capture|prun)\b")
 _MAGIC = re.compile(
     r"(?P<indent>\s*)(?:(?P<timed>%time )(?=\w)|(?P<target>[\w.]+\s*=\s*)?[%!].*|\?.*|[\w.]+\?\??\s*$|(?:pip|cd|ls) .*)"
 )
+_SOURCE_KEY = re.compile(r'"source"\s*:\s*')
 
 
 class CellLine(NamedTuple):
@@ -23,6 +24,17 @@ class CellLine(NamedTuple):
     """The line of the JSON file that holds it."""
 
 
+class _Cell(NamedTuple):
+    number: int
+    source: str | list[str]
+    lines: list[str]
+
+
+def searchable_code(data: bytes) -> bytes:
+    """The lines of `Notebook(data)` with their magics left in, which takes no parsing."""
+    return "\n".join(line for cell in _code_cells(data) for line in cell.lines).encode(errors="replace")
+
+
 class Notebook(list[str]):
     """The lines of the module."""
 
@@ -30,20 +42,10 @@ class Notebook(list[str]):
         """Raises `ValueError` if it is no notebook."""
         self.places: list[CellLine] = []
         self.problems: list[str] = []
-        try:
-            text = data.decode("utf-8-sig")
-            cells = list(_code_cells(json.loads(text)))
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-            raise ValueError("not a notebook of format 4") from error
-        position, stored_at = 0, 1
-        for number, source in cells:
-            lines = re.split(r"\r\n?|\n", source)
-            for index, line in enumerate(lines, 1):
-                found = text.find(json.dumps(line, ensure_ascii=False)[:-1], position) if line else -1
-                if found >= 0:
-                    position, stored_at = found + 1, stored_at + text.count("\n", position, found)
-                self.places.append(CellLine(number, index, stored_at))
-            self.extend(self._as_python(number, lines))
+        cells = _code_cells(data)
+        for cell, (first, last) in zip(cells, _stored_lines(data.decode("utf-8-sig"), cells), strict=False):
+            self.places += [CellLine(cell.number, at + 1, min(first + at, last)) for at in range(len(cell.lines))]
+            self.extend(self._as_python(cell.number, cell.lines))
 
     @property
     def code(self) -> bytes:
@@ -57,6 +59,8 @@ class Notebook(list[str]):
         first = next((line for line in lines if line.strip()), "")
         if first.startswith("%%") and not _RUN_THEIR_BODY.match(first):
             return [""] * len(lines)
+        # IPython takes the first line's indentation off the whole cell.
+        lines = [line.removeprefix(first.removesuffix(first.lstrip())) for line in lines]
         while (broken := _broken_line(lines)) is not None:
             magic = _MAGIC.match(lines[broken - 1])
             if magic is None:
@@ -67,18 +71,38 @@ class Notebook(list[str]):
                 lines[broken - 1] = magic["indent"] + "pass; " + magic.string[magic.end() :]
                 continue
             last = next((at for at in range(broken, len(lines)) if not lines[at - 1].endswith("\\")), len(lines))
-            lines[broken - 1 : last] = [f"{magic['indent']}{magic['target'] or ''}get_ipython()"] + [""] * (
-                last - broken
-            )
+            stand_in = f"{magic['indent']}{magic['target'] or ''}get_ipython()"
+            lines[broken - 1 : last] = [stand_in, *[""] * (last - broken)]
         return lines
 
 
-def _code_cells(document: Any) -> Iterator[tuple[int, str]]:
-    about = document.get("metadata", {})
-    language = about.get("language_info", {}).get("name") or about.get("kernelspec", {}).get("language") or "python"
-    for number, cell in enumerate(document["cells"], 1):
-        if cell["cell_type"] == "code" and "python" in language.lower():
-            yield number, "".join(cell["source"])
+def _code_cells(data: bytes) -> list[_Cell]:
+    try:
+        document: Any = json.loads(data.decode("utf-8-sig"))
+        about = document.get("metadata", {})
+        language = about.get("language_info", {}).get("name") or about.get("kernelspec", {}).get("language")
+        return [
+            _Cell(number, cell["source"], re.split(r"\r\n?|\n", "".join(cell["source"])))
+            for number, cell in enumerate(document["cells"], 1)
+            if cell["cell_type"] == "code" and "python" in (language or "python").lower()
+        ]
+    except ValueError as error:
+        raise ValueError(f"not valid JSON in UTF-8: {error}") from error
+    except (LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise ValueError("not a notebook of format 4") from error
+
+
+def _stored_lines(text: str, cells: list[_Cell]) -> Iterator[tuple[int, int]]:
+    """The first and last line of the file for each cell's source. Jupyter gives each line of code a line there."""
+    keys, decoder = _SOURCE_KEY.finditer(text), json.JSONDecoder()
+    position, line, height = 0, 1, 0
+    for cell in cells:
+        for key in keys:
+            if text[key.start() - 1] != "\\" and (found := decoder.raw_decode(text, key.end()))[0] == cell.source:
+                line += text.count("\n", position, key.end())
+                position, height = key.end(), text.count("\n", key.end(), found[1])
+                break
+        yield line + min(height, 1), line + max(height - 1, min(height, 1))
 
 
 def _broken_line(lines: list[str]) -> int | None:

@@ -7,6 +7,8 @@ from importlib.util import decode_source
 from pathlib import Path
 
 from prefixlint.finding import Skipped
+from prefixlint.project import notebooks
+from prefixlint.project.encoding import encode
 from prefixlint.project.imports import Imports
 from prefixlint.project.knowledge import Knowledge
 from prefixlint.project.memory import Memory
@@ -36,27 +38,41 @@ class Project:
         self._sources: dict[str, Source | None] = {}
         self._texts: dict[str, str | None] = {}
         self._mentions: dict[bytes, list[str]] = {}
+        self._notebooks: dict[str, notebooks.Notebook] = {}
         self.memory = Memory()
-        self.contents = {path: data for path in sorted(map(str, paths)) if (data := self._read(path)) is not None}
+        self.contents = {path: data for path in sorted(map(str, paths)) if (data := self._code(path)) is not None}
         self.size = sum(map(len, self.contents.values()))
         for path in self.contents if self.size <= PARSE_ALL_BYTES else map(str, named):
             self.source(path)
 
-    def edit(self, path: str, text: str | None) -> None:
-        """Take a file's new text, or None to read it from disk again. The set of Python files stays as it is."""
+    def edit(self, path: str, text: str | None) -> bool:
+        """Take a file's new text, or None to read it from disk again. The set of Python files stays as it is.
+
+        Returns whether a new analysis could differ from the last.
+        """
         if text is None:
             self._overlays.pop(path, None)
         else:
             self._overlays[path] = text
+        if self._is_unchanged(path):
+            return False
         self.skipped = [file for file in self.skipped if file.path != path]
         self._texts.pop(path, None)
         self.memory.forget(path)
         if path in self.contents:
             self._sources.pop(path, None)
-            data = self.contents[path] = self._read(path) or b""
+            data = self.contents[path] = self._code(path) or b""
             for word, paths in self._mentions.items():
                 if (word in data) != (path in paths):
                     self._mentions[word] = sorted({*paths} ^ {path})
+                    self.memory.forget(word)
+        return path in self.contents or path in self.memory.reads
+
+    def _is_unchanged(self, path: str) -> bool:
+        if path in self.contents:
+            return self._read(path) == self.contents[path]
+        known = self._texts.pop(path, None)
+        return known is not None and self.text(path) == known
 
     @cached_property
     def imports(self) -> Imports:
@@ -70,6 +86,7 @@ class Project:
         return self._sources[path]
 
     def mentioning(self, word: bytes) -> list[str]:
+        self.memory.reads.add(word)
         if word not in self._mentions:
             self._mentions[word] = [path for path, data in self.contents.items() if word in data]
         return self._mentions[word]
@@ -83,9 +100,12 @@ class Project:
             self._texts[path] = text and text.replace("\r\n", "\n")
         return self._texts[path]
 
+    def texts_read(self) -> list[str]:
+        return [path for path, text in self._texts.items() if text is not None]
+
     def lines(self, path: str) -> Sequence[str]:
         if source := self.source(path):
-            return decode_source(source.data).split("\n")
+            return self._notebooks[path] if path in self._notebooks else decode_source(source.data).split("\n")
         text = self.text(path)
         return text.split("\n") if text else ()
 
@@ -102,11 +122,21 @@ class Project:
 
     def glob(self, folder: str, pattern: str) -> Iterator[str]:
         if pattern and ".." not in pattern and not os.path.isabs(pattern) and self.is_folder(folder):
+            self.memory.reads.add(folder)
             yield from (str(path) for path in Path(folder).glob(pattern) if path.name != "__pycache__")
+
+    def _code(self, path: str) -> bytes | None:
+        data = self._read(path)
+        try:
+            return notebooks.searchable_code(data) if data and path.endswith(notebooks.SUFFIX) else data
+        except ValueError as error:
+            self.skipped.append(Skipped(path, str(error)))
+            return None
 
     def _read(self, path: str) -> bytes | None:
         if path in self._overlays:
-            return self._overlays[path].encode(errors="replace")
+            text = self._overlays[path]
+            return encode(text) if path.endswith(".py") else text.encode(errors="replace")
         try:
             with open(path, "rb") as file:
                 if os.fstat(file.fileno()).st_size <= MAX_FILE_BYTES:
@@ -119,6 +149,10 @@ class Project:
 
     def _parse(self, path: str) -> Source | None:
         try:
+            if path.endswith(notebooks.SUFFIX) and self.contents[path]:
+                notebook = self._notebooks[path] = notebooks.Notebook(self._read(path) or b"")
+                self.skipped += [Skipped(path, problem) for problem in notebook.problems]
+                return Source(path, notebook.code)
             return Source(path, self.contents[path])
         except SyntaxError as error:
             reason = f"syntax error on line {error.lineno}: {error.msg}" if error.lineno else error.msg

@@ -9,11 +9,14 @@ from prefixlint.project.asides import EXAMPLE_FOLDERS, first_aside
 from prefixlint.project.settings import FILE_NAMES, upward
 
 
-def group_by_root(paths: Iterable[Path], *, force_exclude: bool = False) -> dict[Path, list[Path]]:
-    """Resolve the paths, and sort them by the root of their project."""
+def group_by_root(
+    paths: Iterable[Path], *, force_exclude: bool = False, unsaved: Path | None = None
+) -> dict[Path, list[Path]]:
+    """Resolve the paths, and sort them by the root of their outermost project. Only `unsaved` need not exist."""
     cwd = Path.cwd()
-    folders = {path: path if os.path.isdir(path) else path.parent for path in map(_resolve, paths)}
-    marked = {folder: _marked_root(_start(folder, cwd) if force_exclude else folder) for folder in {*folders.values()}}
+    resolved = (path.resolve() if path == unsaved else _resolve(path) for path in paths)
+    folders = {path: path if os.path.isdir(path) else path.parent for path in resolved}
+    marked = {folder: _root(_start(folder, cwd) if force_exclude else folder, cwd) for folder in {*folders.values()}}
     loose = [folder for folder, root in marked.items() if root is None]
     common = cwd if all(folder.is_relative_to(cwd) for folder in loose) else Path(os.path.commonpath(loose))
     groups: dict[Path, list[Path]] = {}
@@ -36,6 +39,14 @@ def _start(folder: Path, cwd: Path) -> Path:
     """The hook must leave out what `check .` does, even an example that has a `pyproject.toml` of its own."""
     aside = first_aside(cwd, folder) if folder.is_relative_to(cwd) else None
     return aside.parent if aside else folder
+
+
+def _root(folder: Path, cwd: Path) -> Path | None:
+    """A package of a monorepo is read with the whole, as `check .` reads it, so that the hook agrees with CI."""
+    nearest, own = _marked_root(folder), _marked_root(cwd)
+    if nearest and own and own in upward(nearest) and not first_aside(own, nearest):
+        return own
+    return nearest
 
 
 def _marked_root(folder: Path) -> Path | None:

@@ -16,13 +16,17 @@ from prefixlint.project.knowledge import Knowledge
 FILE_NAMES = ("prefixlint.toml", "pyproject.toml")
 """In one folder, the first wins."""
 APIS = ("anthropic.messages", "openai.chat", "openai.responses", "litellm")
+FAIL_LEVELS = ("error", "warning", "info")
 KEYS = (
     "select",
     "extend-select",
     "ignore",
+    "per-file-ignores",
     "exclude",
     "extend-exclude",
     "pedantic",
+    "fail-on",
+    "baseline",
     "request-functions",
     "changing-functions",
     "stable-functions",
@@ -35,14 +39,19 @@ MODEL_KEYS = ("minimum-tokens", "input-price", "read-multiplier", "like")
 
 class Settings(NamedTuple):
     path: Path | None = None
-    """The file that holds them. Patterns are relative to its folder."""
+    """The file that holds them."""
+    home: Path | None = None
+    """The folder that their paths and patterns start from."""
     select: tuple[str, ...] | None = None
     """None selects every rule."""
     extend_select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    per_file_ignores: Mapping[str, tuple[str, ...]] = frozendict()
     exclude: tuple[str, ...] = ()
     extend_exclude: tuple[str, ...] = ()
     pedantic: bool = False
+    fail_on: str = "warning"
+    baseline: Path | None = None
     knowledge: Knowledge = Knowledge()
     models: Mapping[str, Mapping[str, object]] = frozendict()
     """Overrides for the model table, with their keys as the file spells them."""
@@ -53,8 +62,22 @@ def load_settings(folder: Path) -> Settings:
     for candidate in upward(folder):
         for name in FILE_NAMES:
             if (table := _read(candidate / name)) is not None:
-                return _settings(table)
+                return _settings(table, candidate)
     return Settings()
+
+
+def load_config(file: Path, root: Path) -> Settings:
+    """From a file of the user's choice. If its folder does not hold the project, paths start from the root."""
+    if not os.path.isfile(file):
+        raise UserError(f"`--config`: there is no file `{file}`")
+    file = file.parent.resolve() / file.name
+    if (table := _read(file)) is None:
+        raise settings_error(file, "has no `[tool.prefixlint]`")
+    return _settings(table, file.parent if root.is_relative_to(file.parent) else root)
+
+
+def has_settings(folder: Path) -> bool:
+    return any(_read(folder / name) for name in FILE_NAMES)
 
 
 def upward(folder: Path) -> Iterator[Path]:
@@ -110,6 +133,12 @@ class _Table:
             self.fail(key, "must be a string that is not empty")
         return value
 
+    def choice(self, key: str, choices: Collection[str]) -> str | None:
+        value = self.string(key)
+        if value is not None and value not in choices:
+            self.fail(key, f"must be one of {', '.join(choices)}, not `{value}`")
+        return value
+
     def strings(self, key: str) -> tuple[str, ...]:
         value = self.values.get(key, [])
         if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
@@ -146,29 +175,36 @@ def _read(path: Path) -> _Table | None:
         raise settings_error(path, f"cannot be read: {error.strerror}") from error
     except (ValueError, RecursionError) as error:
         raise settings_error(path, f"is not valid TOML: {error}") from error
-    if not is_shared:
+    # People copy the section whole into a file of its own.
+    if not is_shared and "tool" not in document.values:
         return document
+    if not is_shared:
+        document.allow_only(["tool"])
     tools = document.table("tool")
     return tools.table("prefixlint") if "prefixlint" in tools.values else None
 
 
-def _settings(table: _Table) -> Settings:
+def _settings(table: _Table, home: Path) -> Settings:
     table.allow_only(KEYS)
-    models = table.table("models")
+    models, ignores, baseline = table.table("models"), table.table("per-file-ignores"), table.string("baseline")
     return Settings(
         path=table.path,
+        home=home,
         select=table.strings("select") if "select" in table.values else None,
         extend_select=table.strings("extend-select"),
         ignore=table.strings("ignore"),
+        per_file_ignores=frozendict({pattern: ignores.strings(pattern) for pattern in ignores.values}),
         exclude=table.strings("exclude"),
         extend_exclude=table.strings("extend-exclude"),
         pedantic=table.flag("pedantic"),
-        knowledge=_knowledge(table),
+        fail_on=table.choice("fail-on", FAIL_LEVELS) or "warning",
+        baseline=_inside_repository(table, "baseline", baseline, home) if baseline else None,
+        knowledge=_knowledge(table, home),
         models=frozendict({name: _model(models.table(name)) for name in models.values}),
     )
 
 
-def _knowledge(table: _Table) -> Knowledge:
+def _knowledge(table: _Table, home: Path) -> Knowledge:
     changing = frozenset(table.function_names("changing-functions"))
     stable = frozenset(table.function_names("stable-functions"))
     if both := changing & stable:
@@ -178,7 +214,7 @@ def _knowledge(table: _Table) -> Knowledge:
         changing_functions=changing,
         stable_functions=stable,
         default_model=table.string("default-model"),
-        source_roots=tuple(_source_root(table, name) for name in table.strings("source-roots")),
+        source_roots=tuple(_source_root(table, name, home) for name in table.strings("source-roots")),
     )
 
 
@@ -206,14 +242,16 @@ def _flatten(values: Mapping[str, object]) -> Iterator[tuple[str, object]]:
             yield key, value
 
 
-def _source_root(table: _Table, name: str) -> str:
-    home = table.path.parent
+def _source_root(table: _Table, name: str, home: Path) -> str:
     if not os.path.isdir(home / name):
         table.fail("source-roots", f"holds `{name}`, which is not a folder")
-    folder = (home / name).resolve()
-    if not folder.is_relative_to(find_repository(home) or home):
-        table.fail("source-roots", f"holds `{name}`, which is outside the repository")
-    return str(folder)
+    return str(_inside_repository(table, "source-roots", name, home))
+
+
+def _inside_repository(table: _Table, key: str, name: str, home: Path) -> Path:
+    if "\0" in name or not (path := (home / name).resolve()).is_relative_to(find_repository(home) or home):
+        table.fail(key, f"holds `{name}`, which is outside the repository")
+    return path
 
 
 def _model(table: _Table) -> Mapping[str, object]:

@@ -1,4 +1,4 @@
-"""The Python files of a project."""
+"""The Python files and notebooks of a project."""
 
 import os
 from collections.abc import Sequence
@@ -8,8 +8,9 @@ from pathlib import Path
 from prefixlint.finding import Skipped
 from prefixlint.project.asides import holds_modules, is_aside_folder, is_test_file
 from prefixlint.project.patterns import Patterns, is_ignored
-from prefixlint.project.settings import upward
+from prefixlint.project.settings import FILE_NAMES, upward
 
+CODE_SUFFIXES = (".py", ".ipynb")
 _NEVER_SOURCE = frozenset({
     ".direnv", ".eggs", ".git", ".hg", ".ipynb_checkpoints", ".mypy_cache", ".nox", ".pixi", ".pytest_cache",
     ".ruff_cache", ".svn", ".tox", ".venv", "__pycache__", "__pypackages__", "node_modules", "site-packages",
@@ -26,27 +27,31 @@ class Files:
     left_out: set[str] = field(default_factory=set)
     """Tests, examples and docs."""
     skipped: set[Skipped] = field(default_factory=set)
+    marked_folders: set[Path] = field(default_factory=set)
+    """Those with a file that may hold settings."""
 
 
 def find_files(
     root: Path,
     named: Sequence[Path] = (),
     *,
+    libraries: Sequence[Path] = (),
     boundary: Path | None = None,
     excludes: Sequence[Patterns] = (),
     force_exclude: bool = False,
     respect_gitignore: bool = True,
 ) -> Files:
-    """Walk the whole root. What is named counts wherever it lies, unless `force_exclude` is set."""
+    """Walk the whole root and each library. What is named counts wherever it lies, unless `force_exclude` is set."""
     walker = _Walker(boundary or root, excludes, respect_gitignore=respect_gitignore)
+    for library in libraries:
+        walker.walk(library, is_asked_for=True)
+    walker.files.marked_folders.clear()
     walker.walk(root, is_asked_for=not force_exclude)
     for path in named:
         if os.path.isdir(path):
             if path != root and not force_exclude:
                 walker.walk(path, is_asked_for=True)
-        elif path.suffix == ".ipynb":
-            walker.files.skipped.add(Skipped(str(path), "notebooks are not read"))
-        elif path.suffix == ".py" and not force_exclude and walker.is_readable(str(path)):
+        elif path.suffix in CODE_SUFFIXES and not force_exclude and walker.is_readable(str(path)):
             walker.files.counted.add(str(path))
     walker.files.left_out -= walker.files.counted
     return walker.files
@@ -73,10 +78,12 @@ class _Walker:
                 continue
             if self._respect_gitignore and ".gitignore" in entries:
                 ignores = [*ignores, Patterns.read(Path(folder, ".gitignore"), Path(folder))]
+            if not is_aside and any(name in entries for name in FILE_NAMES):
+                self.files.marked_folders.add(Path(folder))
             in_package = in_package or holds_modules(os.path.basename(folder), entries)
             for name, entry in entries.items():
                 path, is_folder = entry.path, entry.is_dir(follow_symlinks=False)
-                if not (_may_hold_source(name, in_package=in_package) if is_folder else name.endswith(".py")):
+                if not (_may_hold_source(name, in_package=in_package) if is_folder else name.endswith(CODE_SUFFIXES)):
                     continue
                 if is_ignored(excludes, path, is_folder=is_folder) or is_ignored(ignores, path, is_folder=is_folder):
                     continue

@@ -32,6 +32,8 @@ def json_document(result: Result, *, calls_per_day: int | None = None) -> Json:
             "files_left_out": result.files_left_out,
             "failing": result.failing,
             "suppressed": result.suppressed,
+            "baselined": result.baselined,
+            "older": result.older,
             "elsewhere": result.elsewhere,
         },
     }

@@ -17,12 +17,13 @@ def _found(result: Result) -> str:
         counts.append(f"{levels[Severity.INFO]:,} info")
     if result.errors:
         counts.append(count(len(result.errors), "internal error"))
-    unsure = len(result.findings) - levels[Severity.INFO] - result.failing
     remarks = [
         f"{number:,} {remark}"
         for number, remark in (
-            (unsure, "uncertain, failing only under --pedantic"),
+            (result.uncertain, "uncertain, failing only under --pedantic"),
             (result.suppressed, "suppressed"),
+            (result.baselined, "in the baseline"),
+            (result.older, "older than --since"),
             (result.elsewhere, "in other files"),
         )
         if number

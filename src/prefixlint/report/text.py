@@ -26,6 +26,10 @@ def render_concise(result: Result, *, quiet: bool = False) -> str:
     return _join(iter((*headlines, *_closing(result, quiet=quiet))))
 
 
+def render_closing(result: Result, *, quiet: bool) -> str:
+    return _join(_closing(result, quiet=quiet))
+
+
 def _join(lines: Iterator[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
 

@@ -8,7 +8,7 @@ from prefixlint.rules.pages import rule_names
 from prefixlint.span import Span
 
 RULE = "unused-ignore"
-REMOVE_COMMENT = "remove the comment, or put it on a line that the finding shows"
+_REMOVE = "remove the comment, or put it on a line that the finding shows"
 
 
 def unused_ignore(span: Span, unused: Sequence[str], *, is_whole: bool, is_certain: bool) -> Finding:
@@ -23,6 +23,6 @@ def unused_ignore(span: Span, unused: Sequence[str], *, is_whole: bool, is_certa
         message = f"no finding of {names} passes through here" + (
             "" if is_certain else ", so the comment may be unused"
         )
-        help_ = REMOVE_COMMENT if is_whole else f"take {names} out of the comment"
+        help_ = _REMOVE if is_whole else f"take {names} out of the comment"
     is_certain = is_certain or not unused or bool(strangers)
     return Finding(RULE, Severity.WARNING, span, message, help_, "suppresses nothing", is_certain=is_certain)

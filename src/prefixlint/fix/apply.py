@@ -1,0 +1,115 @@
+"""Tries the fixes one by one in memory, and writes those that a new analysis confirms."""
+
+import difflib
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from prefixlint.atomic import write_atomically
+from prefixlint.errors import UserError
+from prefixlint.finding import Finding
+from prefixlint.fix import Fix, proposals
+from prefixlint.fix.trial import is_safe, mends
+from prefixlint.project.encoding import decode, encode
+from prefixlint.project.project import Project
+from prefixlint.result import Result
+from prefixlint.scope import Scope
+
+
+class Mender:
+    def __init__(
+        self,
+        projects: Sequence[tuple[Scope, Project]],
+        result: Result,
+        check_again: Callable[[], Result],
+        *,
+        allows_unsafe: bool,
+    ) -> None:
+        self.result = result
+        """Of the text as it now stands in memory."""
+        self.done: list[tuple[Finding, Fix]] = []
+        self.texts: dict[str, str] = {}
+        """The new text of each file that has changed."""
+        self._projects = projects
+        self._check_again = check_again
+        self._allows_unsafe = allows_unsafe
+        self._originals: dict[str, bytes] = {}
+
+    def mend(self) -> None:
+        """Goes on until no fix holds, so that a second run changes nothing. One fix can open the way for another."""
+        while self._mend_round():
+            pass
+
+    def count_withheld(self) -> int:
+        """The findings that only an unsafe fix would mend."""
+        findings = () if self._allows_unsafe else self.result.findings
+        return sum(any(self._try(each, fix) for fix in self._proposals(each)) for each in findings)
+
+    def write(self) -> None:
+        for path in self.texts:
+            if not os.path.isfile(path) or Path(path).read_bytes() != self._originals[path]:
+                raise UserError(f"`{os.path.relpath(path)}` changed during the check, so no fix was written")
+        for path, text in self.texts.items():
+            write_atomically(Path(path), encode(text))
+
+    def diff(self) -> bytes:
+        return b"".join(
+            line for path in sorted(self.texts) for line in _diff(path, self._originals[path], encode(self.texts[path]))
+        )
+
+    def _mend_round(self) -> bool:
+        done_before = len(self.done)
+        position = 0
+        while position < len(self.result.findings):
+            position += not self._mend(self.result.findings[position])
+        return len(self.done) > done_before
+
+    def _mend(self, finding: Finding) -> bool:
+        for fix in self._proposals(finding):
+            is_allowed = self._allows_unsafe or is_safe(fix, (project for _, project in self._projects))
+            if is_allowed and (after := self._try(finding, fix)):
+                self.texts |= fix.edits
+                self._tell(fix.edits)
+                self.result = after
+                self.done.append((finding, fix))
+                return True
+        return False
+
+    def _proposals(self, finding: Finding) -> list[Fix]:
+        if not self._may_change(finding.span.path):
+            return []
+        return [fix for fix in proposals(finding, self._text_of) if all(map(self._may_change, fix.edits))]
+
+    def _may_change(self, path: str) -> bool:
+        """Only what was named, and only if every other byte of it would stay as it is."""
+        is_named = any(scope.names(path) and path in project.contents for scope, project in self._projects)
+        return is_named and encode(decode(self._original(path))) == self._original(path)
+
+    def _try(self, finding: Finding, fix: Fix) -> Result | None:
+        self._tell(fix.edits)
+        after = self._check_again()
+        self._tell({path: self._text_of(path) for path in fix.edits})
+        return after if mends(finding, self.result, after) else None
+
+    def _tell(self, texts: Mapping[str, str]) -> None:
+        for _, project in self._projects:
+            for path in texts.keys() & project.contents.keys():
+                project.edit(path, texts[path])
+
+    def _text_of(self, path: str) -> str:
+        return self.texts[path] if path in self.texts else decode(self._original(path))
+
+    def _original(self, path: str) -> bytes:
+        if path not in self._originals:
+            contents = (project.contents for _, project in self._projects)
+            self._originals[path] = next((each[path] for each in contents if path in each), b"")
+        return self._originals[path]
+
+
+def _diff(path: str, old: bytes, new: bytes) -> Iterator[bytes]:
+    """As `git apply` and `patch -p1` read it."""
+    name = os.fsencode(os.path.relpath(path).replace(os.sep, "/"))
+    end = b"\t" if b" " in name else b""
+    old_lines, new_lines = old.splitlines(keepends=True), new.splitlines(keepends=True)
+    for line in difflib.diff_bytes(difflib.unified_diff, old_lines, new_lines, b"a/" + name + end, b"b/" + name + end):
+        yield line if line.endswith((b"\n", b"\r")) else line + b"\n\\ No newline at end of file\n"
