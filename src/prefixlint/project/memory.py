@@ -3,12 +3,15 @@
 from collections.abc import Callable, Hashable
 from typing import Any, cast
 
+type Read = str | bytes
+"""The path of a file or a folder, or a word that all files were searched for."""
+
 
 class Memory:
     def __init__(self) -> None:
-        self.reads: set[str] = set()
-        """The files that the answer under way rests on."""
-        self._answers: dict[Hashable, tuple[Any, set[str]]] = {}
+        self.reads: set[Read] = set()
+        """What the answer under way rests on."""
+        self._answers: dict[Hashable, tuple[Any, set[Read]]] = {}
 
     def recall[Answer](self, question: Hashable, work_out: Callable[[], Answer]) -> Answer:
         known = self._answers.get(question)
@@ -21,5 +24,5 @@ class Memory:
         self.reads |= known[1]
         return cast("Answer", known[0])
 
-    def forget(self, path: str) -> None:
-        self._answers = {question: known for question, known in self._answers.items() if path not in known[1]}
+    def forget(self, read: Read) -> None:
+        self._answers = {question: known for question, known in self._answers.items() if read not in known[1]}

@@ -6,11 +6,11 @@ import tomllib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-lazy import tokenize
 
 lazy import jinja2
 lazy import yaml
 
+from prefixlint.project.encoding import decode, encode
 from prefixlint.project.source import Source
 
 
@@ -45,12 +45,10 @@ class Buffer:
 
 def saved_text(path: str) -> str:
     """As an editor would hold it: with its own line endings, and no byte order mark. Empty if it cannot be read."""
-    with suppress(OSError, SyntaxError, UnicodeError):
+    with suppress(OSError):
         if os.path.isfile(path):
             data = Path(path).read_bytes()
-            if path.endswith(".py"):
-                return data.decode(tokenize.detect_encoding(iter(data.splitlines(keepends=True)).__next__)[0])
-            return data.decode("utf-8-sig", "replace")
+            return (decode(data) if path.endswith(".py") else data.decode(errors="replace")).removeprefix("\ufeff")
     return ""
 
 
@@ -63,7 +61,7 @@ def _parse_jinja(text: str) -> object:
 
 
 _PARSERS: Mapping[str, Callable[[str], object]] = {
-    ".py": lambda text: Source("", text.encode(errors="replace")),
+    ".py": lambda text: Source("", encode(text)),
     ".json": json.loads,
     ".toml": tomllib.loads,
     **dict.fromkeys((".yaml", ".yml"), _parse_yaml),

@@ -1,7 +1,9 @@
 """The pygls server that holds the workspace, checks it after each change, and tells the editor the news."""
 
+import asyncio
 import traceback
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, override
 
 from lsprotocol import types
@@ -11,10 +13,13 @@ from pygls.protocol import LanguageServerProtocol
 from prefixlint import __version__
 from prefixlint.report.excerpt import escape
 from prefixlint.server.diagnostics import Publisher
-from prefixlint.server.heap import Collector
+from prefixlint.server.heap import BUSY_SLACK, IDLE_SLACK, Collector
 from prefixlint.server.positions import Ruler
 from prefixlint.server.worker import Worker
 from prefixlint.server.workspace import Workspace
+
+PAUSE_SECONDS = 2
+"""With no change for this long, the user has stopped typing."""
 
 
 class _Protocol(LanguageServerProtocol):
@@ -33,11 +38,12 @@ class Connection(LanguageServer):
         # Whole texts, since pygls applies a partial change to the wrong line after a form feed or a U+2028.
         super().__init__("prefixlint", __version__, types.TextDocumentSyncKind.Full, protocol_cls=_Protocol)
         self.files = Workspace()
-        """Only for jobs that are given to the worker."""
+        """Only for jobs that are given to the worker, like the publisher."""
+        self.publisher = Publisher(self.files)
         self.worker = Worker(self._check)
         self.is_shut_down = False
-        self._publisher = Publisher(self.files)
         self._collector = Collector()
+        self._pause: asyncio.TimerHandle | None = None
         self._said: set[str] = set()
 
     def supports(self, capability: str) -> bool:
@@ -51,11 +57,13 @@ class Connection(LanguageServer):
         return Ruler(self.files, self.workspace.position_codec)
 
     async def _check(self) -> None:
+        if self._pause:
+            self._pause.cancel()
         try:
-            news, problems, remarks = await self.worker.run(self._find_news)
+            has_results, news, problems, remarks = await self.worker.run(self._find_news)
         except Exception as error:
-            news, problems = [], [f"{error!r}; this is a bug in prefixlint {__version__}, and the log has the details"]
-            remarks = [traceback.format_exc()]
+            has_results, news, remarks = False, [], [traceback.format_exc()]
+            problems = [f"{error!r}; this is a bug in prefixlint {__version__}, and the log has the details"]
         if self.is_shut_down:
             return
         for params in news:
@@ -63,15 +71,17 @@ class Connection(LanguageServer):
             if params.version in (None, self.workspace.get_text_document(params.uri).version):
                 self.text_document_publish_diagnostics(params)
         self._say(problems, remarks)
-        if self.supports("workspace.code_lens.refresh_support"):
+        if has_results and self.supports("workspace.code_lens.refresh_support"):
             self.workspace_code_lens_refresh(None)
         # Last, since a collection holds up the main thread too.
         self.worker.run(self._collect)
+        sweep = partial(self._collector.sweep, IDLE_SLACK)
+        self._pause = asyncio.get_running_loop().call_later(PAUSE_SECONDS, self.worker.run, sweep)
 
-    def _find_news(self) -> tuple[list[types.PublishDiagnosticsParams], list[str], list[str]]:
-        self.files.check()
+    def _find_news(self) -> tuple[bool, list[types.PublishDiagnosticsParams], list[str], list[str]]:
+        has_results = self.files.check()
         problems = [project.problem for project in self.files.projects.values() if project.problem]
-        return self._publisher.news(self.ruler()), problems, list(self._remarks())
+        return has_results, self.publisher.news(self.ruler()), problems, list(self._remarks())
 
     def _remarks(self) -> Iterator[str]:
         for result in self.files.results():
@@ -97,4 +107,4 @@ class Connection(LanguageServer):
         if opened:
             self._collector.set_aside()
         else:
-            self._collector.sweep()
+            self._collector.sweep(BUSY_SLACK)

@@ -25,6 +25,10 @@ class Publisher:
         self._workspace = workspace
         self._told: dict[str, types.PublishDiagnosticsParams] = {}
 
+    def forget(self, uri: str) -> None:
+        """An editor that reloads a file drops its diagnostics, and may open it again with the same version."""
+        self._told.pop(uri, None)
+
     def news(self, ruler: Ruler) -> list[types.PublishDiagnosticsParams]:
         workspace = self._workspace
         by_uri = defaultdict[str, list[types.Diagnostic]](list)

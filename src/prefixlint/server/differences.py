@@ -1,11 +1,9 @@
 """Where two versions of a text differ."""
 
-import re
+import io
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
-
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
 
 
 class Hunk(NamedTuple):
@@ -15,8 +13,8 @@ class Hunk(NamedTuple):
 
 def split_lines(text: str) -> list[str]:
     """With their endings, and an empty last line. Unlike `splitlines`, it agrees with editors about a form feed."""
-    lines: list[str] = _LINE.findall(text)
-    return lines[:-1] if len(lines) > 1 and not text.endswith(("\n", "\r")) else lines
+    lines = io.StringIO(text, newline="").readlines()
+    return [*lines, ""] if not text or text.endswith(("\n", "\r")) else lines
 
 
 def common_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:

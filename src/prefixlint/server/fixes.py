@@ -1,11 +1,11 @@
 """The fixes that a trial confirms. An editor applies a fix at one click, so a wrong one must not be on offer."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 
 from prefixlint.check import Result
 from prefixlint.finding import Finding
 from prefixlint.fix import Fix, proposals
+from prefixlint.fix.trial import is_safe, mends
 from prefixlint.server.projects import OpenProject
 
 
@@ -21,12 +21,12 @@ class Fixes:
             project.fixes[finding] = [
                 fix._replace(is_safe=self._is_safe(fix))
                 for fix in proposals(finding, self._text_of)
-                if _mends(finding, project.result, project.try_out(fix.edits))
+                if mends(finding, project.result, project.try_out(fix.edits))
             ]
         return project.fixes[finding]
 
     def all_safe(self, path: str) -> str:
-        """The text of a file after every safe fix that changes no other file. Each takes a finding away, so it ends."""
+        """The text of a file after every safe fix that changes no other file."""
         text, result = self._text_of(path), self._project.result
         while mended := next(self._safe_steps({path: text}, result), None):
             text, result = mended
@@ -39,24 +39,8 @@ class Fixes:
             for fix in proposals(finding, lambda asked: draft.get(asked) or self._text_of(asked)):
                 if fix.edits.keys() == {path} and self._is_safe(fix):
                     after = self._project.try_out(fix.edits)
-                    if _mends(finding, result, after):
+                    if mends(finding, result, after):
                         yield fix.edits[path], after
 
     def _is_safe(self, fix: Fix) -> bool:
-        """A collection that another file so much as names may hold things that cannot be sorted."""
-        return fix.is_safe and all(
-            set(project.mentioning(name.encode())) <= fix.edits.keys()
-            for _, project in self._project.pairs
-            for name in fix.shared_names
-        )
-
-
-def _mends(finding: Finding, before: Result, after: Result) -> bool:
-    """The finding is gone, none is added, and no request has slipped out of sight."""
-    allowed = _tally(before) - Counter([(finding.rule, finding.span.path)])
-    gains_errors = len(after.errors) > len(before.errors)
-    return _tally(after) <= allowed and len(after.requests) >= len(before.requests) and not gains_errors
-
-
-def _tally(result: Result) -> Counter[tuple[str, str]]:
-    return Counter((finding.rule, finding.span.path) for finding in result.findings)
+        return is_safe(fix, [project for _, project in self._project.pairs])

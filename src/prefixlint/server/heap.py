@@ -3,8 +3,10 @@
 import gc
 import sys
 
-SLACK_BLOCKS = 100_000
-"""Some 10 MB. The heap may grow by this much before it is worth a search."""
+IDLE_SLACK = 100_000
+"""In blocks, so some 10 MB. The heap may grow by this much before it is worth a search."""
+BUSY_SLACK = 500_000
+"""The same while the user types, when a search would hold up the next diagnostics."""
 
 
 class Collector:
@@ -19,8 +21,8 @@ class Collector:
         gc.freeze()
         self._blocks = sys.getallocatedblocks()
 
-    def sweep(self) -> None:
-        """After an edit. It searches only what edits have made."""
-        if sys.getallocatedblocks() > self._blocks + SLACK_BLOCKS:
+    def sweep(self, slack: int) -> None:
+        """It searches only what edits have made."""
+        if sys.getallocatedblocks() > self._blocks + slack:
             gc.collect()
             self._blocks = sys.getallocatedblocks()

@@ -1,8 +1,8 @@
 """One project, kept open between checks."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping
-from contextlib import chdir, suppress
+from collections.abc import Collection, Mapping
+from contextlib import chdir
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,14 +49,15 @@ class OpenProject:
         self.fixes: dict[Finding, list[Fix]] = {}
         """Those that have been confirmed since the last check."""
         self._overlays = overlays
-        self._stamps: dict[str, int] = {}
+        self._stamps: dict[str, int | None] = {}
+        """When each file that the checks rest on was last written."""
         self._is_stale = True
 
     def reread(self, path: str) -> None:
-        self._is_stale |= self._tell(path, self._overlays.get(path))
+        self._is_stale |= self._tell(path, self._overlays.get(path)) or path in self._baselines()
 
-    def look_at_disk(self, *, afresh: bool = False) -> None:
-        """Catch up with the settings and the Python files. Not every editor tells of changes to them."""
+    def look_at_disk(self) -> None:
+        """Catch up with the settings and the files. Not every editor tells of changes to them."""
         try:
             with chdir(self.home.working_directory):
                 scopes = find_scopes([self.home.root], HOOK_OPTIONS)
@@ -64,24 +65,30 @@ class OpenProject:
             self.problem = str(error)
             return
         self.problem = ""
-        stamps = _stamps(path for scope in scopes for path in scope.files.counted)
-        if afresh or list(map(_outline, scopes)) != [_outline(scope) for scope, _ in self.pairs]:
+        if list(map(_outline, scopes)) != [_outline(scope) for scope, _ in self.pairs]:
+            self._stamps = {path: _stamp(path) for scope in scopes for path in scope.files.counted}
             self.pairs = [(scope, open_project(scope, _within(scope, self._overlays))) for scope in scopes]
             self._is_stale = self.is_new = True
-        else:
-            for path, _ in stamps.items() - self._stamps.items():
-                if path not in self._overlays:
-                    self.reread(path)
-        self._stamps = stamps
+            return
+        for path, known in self._stamps.items():
+            if (stamp := _stamp(path)) != known:
+                self._stamps[path] = stamp
+                self.reread(path)
 
-    def check(self) -> None:
-        if self._is_stale:
-            self._is_stale = False
-            self.fixes = {}
-            try:
-                self.result = check_projects(self.pairs, HOOK_OPTIONS)
-            except UserError as error:
-                self.problem = str(error)
+    def check(self) -> bool:
+        """Whether there is a new result."""
+        if not self._is_stale:
+            return False
+        self.fixes = {}
+        try:
+            self.result = check_projects(self.pairs, HOOK_OPTIONS)
+        except UserError as error:
+            self.problem = str(error)
+            return False
+        self._is_stale = False
+        reads = self._baselines().union(*(project.memory.reads for _, project in self.pairs))
+        self._stamps |= {read: _stamp(read) for read in reads - self._stamps.keys() if isinstance(read, str)}
+        return True
 
     def try_out(self, texts: Mapping[str, str]) -> Result:
         """What a check would find if the files had these texts."""
@@ -93,12 +100,13 @@ class OpenProject:
             for path in texts:
                 self._tell(path, self._overlays.get(path))
 
+    def _baselines(self) -> set[str]:
+        return {str(scope.baseline) for scope, _ in self.pairs if scope.baseline}
+
     def _tell(self, path: str, text: str | None) -> bool:
-        """Whether the file is one that the project may read."""
-        holders = [project for _, project in self.pairs if project.holds(path)]
-        for project in holders:
-            project.edit(path, text)
-        return bool(holders)
+        """Whether it can change the result."""
+        matters = [project.edit(path, text) for _, project in self.pairs if project.holds(path)]
+        return any(matters)
 
 
 def _outline(scope: Scope) -> object:
@@ -109,9 +117,8 @@ def _within(scope: Scope, overlays: Mapping[str, str]) -> dict[str, str]:
     return {path: text for path, text in overlays.items() if Path(path).is_relative_to(scope.boundary)}
 
 
-def _stamps(paths: Iterable[str]) -> dict[str, int]:
-    stamps = {}
-    for path in paths:
-        with suppress(OSError):
-            stamps[path] = os.stat(path).st_mtime_ns
-    return stamps
+def _stamp(path: str) -> int | None:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError, ValueError:
+        return None

@@ -61,6 +61,7 @@ def _files_changed(ls: Connection, params: types.DidChangeWatchedFilesParams) ->
 
 def _opened(ls: Connection, params: types.DidOpenTextDocumentParams) -> None:
     document = params.text_document
+    ls.worker.note(partial(ls.publisher.forget, document.uri))
     ls.worker.note(partial(ls.files.change, document.uri, document.text, document.version))
 
 

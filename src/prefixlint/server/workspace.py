@@ -14,12 +14,6 @@ from prefixlint.report.places import Sources
 from prefixlint.server.buffers import Buffer, saved_text
 from prefixlint.server.projects import Home, OpenProject, home_of
 
-_PROMPT_SUFFIXES = frozenset({
-    ".j2", ".jinja", ".jinja2", ".json", ".markdown", ".md", ".prompt", ".tmpl", ".toml", ".tpl", ".txt", ".xml",
-    ".yaml", ".yml",
-})  # fmt: skip
-"""The files that the hook runs for, beside code."""
-_CODE_SUFFIXES = frozenset({".py", ".ipynb"})
 _TOOL_FOLDERS = frozenset({
     ".git", ".hypothesis", ".mypy_cache", ".nox", ".pytest_cache", ".ruff_cache", ".tox", ".venv", "__pycache__",
     "node_modules", "site-packages",
@@ -42,7 +36,6 @@ class Workspace:
         self._edited: set[str] = set()
         self._changed_on_disk: set[str] = set()
         self._must_look_at_disk = False
-        self._must_reopen = False
 
     def set_folders(self, uris: Iterable[str]) -> None:
         self._folders = {Path(path).resolve(): Path(path) for uri in uris if (path := to_fs_path(uri))}
@@ -75,26 +68,23 @@ class Workspace:
         """Something changed on disk."""
         if (path := path_of(uri)) is None or self._belongs_to_a_tool(Path(path)):
             return
+        self._changed_on_disk.add(path)
         file = PurePath(path)
-        if file.suffix in _PROMPT_SUFFIXES or file.suffix in _CODE_SUFFIXES:
-            self._changed_on_disk.add(path)
-        if is_added_or_removed or file.name in (*FILE_NAMES, ".gitignore"):
-            self._must_look_at_disk = True
-        if is_added_or_removed and file.suffix in _PROMPT_SUFFIXES:
-            # A program may list a folder of prompts. To save a buffer, some editors remove its file and make another.
-            self._must_reopen |= not (path in self.buffers and os.path.exists(path))
+        self._must_look_at_disk |= is_added_or_removed or file.name in (*FILE_NAMES, ".gitignore")
+        if is_added_or_removed:
+            # A program may list a folder of prompts.
+            self._changed_on_disk.update(map(str, file.parents))
 
-    def check(self) -> None:
+    def check(self) -> bool:
+        """Whether any project has a new result."""
         for path in self._take_changes():
             for project in self.projects.values():
                 project.reread(path)
         if self._must_look_at_disk:
-            afresh, self._must_look_at_disk, self._must_reopen = self._must_reopen, False, False
-            self._find_projects()
-            for project in self.projects.values():
-                project.look_at_disk(afresh=afresh)
-        for project in self.projects.values():
-            project.check()
+            self._must_look_at_disk = False
+            self._look_at_disk()
+        are_new = [project.check() for project in self.projects.values()]
+        return any(are_new)
 
     def results(self) -> list[Result]:
         return [project.result for project in self.projects.values()]
@@ -134,13 +124,16 @@ class Workspace:
                 self._overlays[buffer.path] = buffer.checked
                 yield buffer.path
 
-    def _find_projects(self) -> None:
+    def _look_at_disk(self) -> None:
         homes = {home for path in self.buffers if (home := home_of(Path(path), self._folders))}
         # Those with no buffer stay open, since browsing opens and closes buffers all the time.
-        self.projects = {
-            home: self.projects.get(home) or OpenProject(home, self._overlays)
-            for home in sorted({*homes, *filter(self._is_still_a_home, self.projects)})
-        }
+        homes.update(filter(self._is_still_a_home, self.projects))
+        known, self.projects = self.projects, {}
+        for home in sorted(homes):
+            # An outer project, which comes first, checks those inside it that have settings of their own.
+            if not any(scope.root == home.root for outer in self.projects.values() for scope, _ in outer.pairs):
+                self.projects[home] = known.get(home) or OpenProject(home, self._overlays)
+                self.projects[home].look_at_disk()
 
     def _is_still_a_home(self, home: Home) -> bool:
         return home_of(home.root / "__init__.py", [home.working_directory, home.root]) == home
