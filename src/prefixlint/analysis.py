@@ -9,8 +9,8 @@ import prefixlint.libraries
 from prefixlint.cache.models import ModelTable
 from prefixlint.cache.tokens import TokenCounter
 from prefixlint.discover.callers import Callers
+from prefixlint.discover.leads import Survey
 from prefixlint.discover.links import Links
-from prefixlint.discover.prompts import find_prompts
 from prefixlint.discover.runs import Runner
 from prefixlint.discover.search import Search
 from prefixlint.discover.sites import find_sites
@@ -45,7 +45,8 @@ def analyse(
     traces = Tracer(runner, callers).trace(search.roots, progress)
     requests = [*(node.request for node in search.nodes), *(request for trace in traces for request in trace.requests)]
     if search.nodes or any(map(project.mentioning, _MODEL_WORDS)):
-        traces = [*traces, *Links(runner, callers, search.nodes, traces).traces(find_prompts(project))]
+        leads = Survey(runner, callers).leads()
+        traces = [*traces, *Links(runner, callers, search.nodes, traces).traces(leads)]
     return Analysis(judge(traces, table, counter), _summarise(requests, traces), runner.errors, traces)
 
 

@@ -4,13 +4,14 @@ import ast
 import os
 import re
 
-from prefixlint.discover.references import Spot, matches, references
+from prefixlint.discover.references import Spot, references
 from prefixlint.discover.sites import aliases_of, name_pattern
 from prefixlint.evaluate.road import Hop
 from prefixlint.evaluate.syntax import SELVES, last_name
 from prefixlint.project.imports import stem_of
 from prefixlint.project.project import Project
 from prefixlint.project.source import Source
+from prefixlint.project.subclasses import subclasses
 
 MOST_FILES = 14
 """A name that more files use is too common to stand for one function, unless they also name its class or module."""
@@ -20,37 +21,23 @@ _NO_KINSHIP = frozenset({"ABC", "Protocol", "Generic", "BaseModel", "object"})
 class Callers:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._found: dict[ast.AST, list[Hop]] = {}
 
     def of(self, hop: Hop) -> list[Hop]:
         """The places that use the function that a hop stands in."""
         function = hop.function
         if function is None:
             return []
-        if function not in self._found:
-            if function.name == "__init__" and hop.classes:
-                self._found[function] = self.makers(hop.source, hop.classes[-1])
-            else:
-                self._found[function] = [] if function.name.startswith("__") else self._search(hop, function)
-        return self._found[function]
+        if function.name == "__init__" and hop.classes:
+            return self.makers(hop.source, hop.classes[-1])
+        if function.name.startswith("__"):
+            return []
+        return self._project.memory.recall((Callers, function), lambda: self._search(hop, function))
 
     def makers(self, source: Source, cls: ast.ClassDef) -> list[Hop]:
         """The calls that make an instance of a class or of a subclass."""
-        names = [cls.name, *(sub.name for _, sub in self.subclasses(cls))]
+        names = [cls.name, *(sub.name for _, sub in subclasses(self._project, cls))]
         spots = (spot for name in names for spot in self._spots(name.encode(), [_module_word(source)]))
         return [spot.hop for spot in spots if spot.call]
-
-    def subclasses(self, cls: ast.ClassDef) -> list[tuple[Source, ast.ClassDef]]:
-        name = cls.name.encode()
-        pattern = re.compile(rb"class \w+(?:\[[^\]\n]*\])?\((?:[^()]*\W)?%b\b" % re.escape(name))
-        found = [
-            (source, node)
-            for path in self._project.mentioning(name)
-            for source, line, _ in matches(self._project, path, pattern)
-            for node in source.tree.body
-            if isinstance(node, ast.ClassDef) and node.lineno <= line <= node.body[0].lineno and node is not cls
-        ]
-        return found[:MOST_FILES]
 
     def _search(self, hop: Hop, function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[Hop]:
         name = function.name.encode()
@@ -68,7 +55,7 @@ class Callers:
     def _spots(self, name: bytes, related: list[bytes]) -> list[Spot]:
         project = self._project
         pattern = re.compile(rb"%b\b" % re.escape(name)) if name.startswith(b".") else name_pattern(name)
-        paths = [path for path in project.mentioning(name) if pattern.search(project.contents[path])]
+        paths = [path for path in project.mentioning(name) if project.recall_of(path, pattern, pattern.search)]
         if len(paths) > MOST_FILES:
             paths = [path for path in paths if any(word in project.contents[path] for word in related)][:MOST_FILES]
         return [spot for path in paths for spot in references(project, path, pattern)]

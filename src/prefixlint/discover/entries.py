@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from prefixlint.evaluate import budget
-from prefixlint.evaluate.attributes import class_around
+from prefixlint.evaluate.attributes import class_around, most_derived
 from prefixlint.evaluate.calls import call_from_outside
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.definitions import make_function
@@ -74,20 +74,10 @@ def entry_of(start: Start, run: Run, receiver: Value = None) -> Value:
     decorators = set(map(last_name, node.decorator_list))
     if type(cls) is not Class or "staticmethod" in decorators:
         return function
-    cls = _most_derived(cls, start, place)
+    cls = most_derived(cls, start.road[1:], place)
+    if start.subclass and type(subclass := globals_of(start.subclass[0], run).get(start.subclass[1].name)) is Class:
+        cls = subclass if cls in subclass.mro else cls
     return Partial(function, (cls if "classmethod" in decorators else receiver or stand_in(cls, "self", place),))
-
-
-def _most_derived(cls: Class, start: Start, place: Place) -> Class:
-    """A base class's method may be on the road only by way of one subclass's."""
-    options = [class_around(hop, place) for hop in start.road[1:] if hop.classes]
-    if start.subclass:
-        source, node = start.subclass
-        options.append(globals_of(source, place.run).get(node.name))  # type: ignore[arg-type]
-    for option in options:
-        if type(option) is Class and cls in option.mro:
-            cls = option
-    return cls
 
 
 def _repeat(entry: Value, hop: Hop, run: Run, passes: int) -> None:

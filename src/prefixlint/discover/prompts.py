@@ -7,80 +7,166 @@ from typing import NamedTuple
 
 from prefixlint.discover.references import Spot, matches, spots_on
 from prefixlint.evaluate.road import Hop
-from prefixlint.evaluate.syntax import last_name, statements_in
+from prefixlint.evaluate.syntax import last_name, root_name, statements_in
 from prefixlint.project.project import Project
 from prefixlint.project.source import Source
 from prefixlint.request import Section
 
-_SYSTEM_KEYWORDS = frozenset({"system", "system_prompt", "system_message", "system_instruction", "instructions"})
+KEYWORDS = frozenset({"system", "system_prompt", "system_message", "system_instruction", "instructions", "tools"})
 _CONTENT_KEYWORDS = ("content", "text")
-_BUILDER = re.compile(r"system_(?:prompt|message|instruction|text)$")
-_BUILDER_DEF = re.compile(rb"def \w*system_(?:prompt|message|instruction|text)\(")
+_BUILDER = re.compile(rb"def \w*system_(?:prompt|message|instruction|text)\(")
 _PATTERNS = {
-    b"system": re.compile(rb"""system(?:["'](?!\s*[:\]])|(?:_prompt|_message|_instruction)?=(?![=]))"""),
-    b"SYSTEM": re.compile(rb"SYSTEM\b(?<=\.SYSTEM)"),
+    b"system": re.compile(rb"""system(?:["'](?!\s*[:\]])(?<!== .system.)|(?:_prompt|_message|_instruction)?=(?!=))"""),
+    b".SYSTEM": re.compile(rb"\.SYSTEM\b"),
     b"SystemMessage(": re.compile(rb"SystemMessage\("),
-    b"instructions=": re.compile(rb"instructions=(?!=)"),
-    b"tools=": re.compile(rb"tools=(?<!\wtools=)(?!=)"),
+    b"instructions=": re.compile(rb"instructions=(?<!\winstructions=)(?!instructions\b|=)"),
+    b"tools=": re.compile(rb"tools=(?<!\wtools=)(?!=|None|\[\])"),
 }
+_ABOUT_PROMPTS = re.compile(r"prompt|system|instruction", re.IGNORECASE)
+_ABOUT_AGENTS = re.compile(r"agent|chat|context|core|loop|run|session")
 
 
 class PromptSite(NamedTuple):
     hop: Hop
     """At the expression that gives the text or the tools."""
     section: Section
+    is_first: bool = True
+    """False for a system message that follows another."""
 
 
-def find_prompts(project: Project) -> list[PromptSite]:
-    found: dict[ast.AST, PromptSite] = {}
-    for word, pattern in _PATTERNS.items():
-        for path in project.mentioning(word):
+def prompt_files(project: Project) -> list[str]:
+    """The files that may hold a prompt site, the likeliest to hold the main prompt first."""
+    paths = {path for word in _PATTERNS for path in project.mentioning(word)}
+
+    def rank(path: str) -> tuple[bool, bool, int, str]:
+        below = path.removeprefix(project.imports.package_of(path))
+        is_builder = _ABOUT_PROMPTS.search(below) or _has_builder(project, path)
+        return not is_builder, not _ABOUT_AGENTS.search(below), below.count("/"), path
+
+    return sorted(paths, key=rank)
+
+
+def _has_builder(project: Project, path: str) -> bool:
+    return project.recall_of(path, _BUILDER, lambda data: b"system_" in data and bool(_BUILDER.search(data)))
+
+
+def prompts_in(project: Project, path: str) -> list[PromptSite]:
+    def find(_data: bytes) -> list[PromptSite]:
+        found = [site for source, line, _ in matches(project, path, _BUILDER) for site in _returned(source, line)]
+        for pattern in _PATTERNS.values():
             for source, line, _ in matches(project, path, pattern):
-                for spot in spots_on(source, line):
-                    found |= {site.hop.node: site for site in _made_by(spot)}
-    for path in project.mentioning(b"system"):
-        for source, line, _ in matches(project, path, _BUILDER_DEF):
-            found |= {site.hop.node: site for site in _returned(source, line)}
-    return sorted((site for site in found.values() if _may_change(site.hop.node)), key=lambda site: site.hop.span)
+                found += (site for spot in spots_on(source, line) for site in _made_by(spot, project))
+        sites = {site.hop.node: site for site in found if _may_change(site.hop)}
+        return sorted(sites.values(), key=lambda site: site.hop.span)
+
+    return project.recall_of(path, prompts_in, find)
 
 
-def _made_by(spot: Spot) -> Iterator[PromptSite]:
+def _made_by(spot: Spot, project: Project) -> Iterator[PromptSite]:
     node = spot.hop.node
+    for keyword in node.keywords if isinstance(node, ast.Call) else ():
+        if keyword.arg in KEYWORDS:
+            section = Section.TOOLS if keyword.arg == "tools" else Section.SYSTEM
+            yield PromptSite(spot.hop._replace(node=keyword.value), section)
+    if (content := _system_content(node)) is not None:
+        before = _messages_before(spot)
+        if before is None:
+            where = spot.hop.source.path.removeprefix(project.root) + getattr(spot.hop.function, "name", "")
+            is_opening = _ABOUT_PROMPTS.search(where) or _is_named_system(spot.hop.statement)
+        else:
+            is_opening = all(_system_content(message) is not None for message in before)
+        if is_opening:
+            yield PromptSite(spot.hop._replace(node=content), Section.SYSTEM, is_first=not before)
+
+
+def _system_content(node: ast.expr) -> ast.expr | None:
+    """The content, if the expression makes a system message."""
     named: dict[object, ast.expr] = {}
     positional: list[ast.expr] = []
     if isinstance(node, ast.Dict):
-        named = {
-            key.value: value for key, value in zip(node.keys, node.values, strict=True) if type(key) is ast.Constant
-        }
+        pairs = zip(node.keys, node.values, strict=True)
+        named = {key.value: value for key, value in pairs if type(key) is ast.Constant}
     elif isinstance(node, ast.Call):
         named, positional = {keyword.arg: keyword.value for keyword in node.keywords}, node.args
-        for name, value in named.items():
-            if name in _SYSTEM_KEYWORDS or name == "tools":
-                yield PromptSite(spot.hop._replace(node=value), Section.TOOLS if name == "tools" else Section.SYSTEM)
     is_message = isinstance(node, ast.Call) and "message" in last_name(node).lower()
     if is_message and positional and _is_system_role(positional[0]):
         positional = positional[1:]
     elif not (_is_system_role(named.get("role")) or (is_message and last_name(node).endswith("SystemMessage"))):
-        return
-    content = next((named[name] for name in _CONTENT_KEYWORDS if name in named), positional[0] if positional else None)
-    if content is not None:
-        yield PromptSite(spot.hop._replace(node=content), Section.SYSTEM)
+        return None
+    return next((named[name] for name in _CONTENT_KEYWORDS if name in named), positional[0] if positional else None)
 
 
 def _is_system_role(node: ast.expr | None) -> bool:
     return (isinstance(node, ast.Constant) and node.value == "system") or getattr(node, "attr", "") == "SYSTEM"
 
 
+def _messages_before(spot: Spot) -> list[ast.expr] | None:
+    """What its list already holds, where the function shows that. Many programs put system messages in mid-history."""
+    hop, parent = spot.hop, spot.parents[-1]
+    if isinstance(parent, ast.List):
+        around = spot.parents[-2]
+        if isinstance(around, ast.BinOp) and around.right is parent:
+            return [around.left]
+        is_added = isinstance(around, ast.AugAssign) or (isinstance(around, ast.Call) and last_name(around) == "extend")
+        return None if is_added else parent.elts[: parent.elts.index(hop.node)]
+    match parent:
+        case ast.Call(ast.Attribute(attr="insert"), [ast.Constant(0), _]):
+            return []
+        case ast.Call(ast.Attribute(ast.Name(name), "append")) if hop.function:
+            earlier = (each for each in statements_in(hop.function.body) if each.lineno < hop.statement.lineno)
+            return _items_put_in(name, list(earlier))
+        case _:
+            return None
+
+
+def _items_put_in(name: str, statements: list[ast.stmt]) -> list[ast.expr] | None:
+    items: list[ast.expr] | None = None
+    for statement in statements:
+        match statement:
+            case ast.Assign([ast.Name(target)], value) | ast.AnnAssign(ast.Name(target), _, value) if target == name:
+                items = list(value.elts) if isinstance(value, ast.List) else None
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(target)), [*_, value])) if target == name:
+                items = None if items is None else [*items, value]
+            case ast.AugAssign(ast.Name(target)) if target == name:
+                items = None
+    return items
+
+
+def _is_named_system(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Assign) and "sys" in (root_name(statement.targets[0]) or "").lower()
+
+
 def _returned(source: Source, line: int) -> Iterator[PromptSite]:
     """What a function such as `build_system_prompt` returns last."""
-    for node in ast.walk(next(each for each in source.tree.body if line <= (each.end_lineno or 0))):
-        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) and node.lineno == line:
-            returns = [each.value for each in statements_in(node.body) if isinstance(each, ast.Return) and each.value]
-            if returns and _BUILDER.search(node.name):
-                spots = spots_on(source, returns[-1].lineno)
-                yield from (PromptSite(spot.hop, Section.SYSTEM) for spot in spots if spot.hop.node is returns[-1])
-            return
+    for node in _definitions(source.tree.body, line):
+        returns = [each.value for each in statements_in(node.body) if isinstance(each, ast.Return) and each.value]
+        if returns and node.lineno == line:
+            spots = spots_on(source, returns[-1].lineno)
+            yield from (PromptSite(spot.hop, Section.SYSTEM) for spot in spots if spot.hop.node is returns[-1])
 
 
-def _may_change(node: ast.expr) -> bool:
-    return not isinstance(node, ast.Constant) and not (isinstance(node, ast.List) and not node.elts)
+def _definitions(block: list[ast.stmt], line: int) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]:
+    for node in statements_in([each for each in block if each.lineno <= line <= (each.end_lineno or 0)]):
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+            yield node
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+            yield from _definitions(node.body, line)
+
+
+def _may_change(hop: Hop) -> bool:
+    """A parameter such as `system` that is only handed on is looked at where it is first given."""
+    match hop.node:
+        case ast.Constant() | ast.List([]):
+            return False
+        case ast.Name(name) | ast.BoolOp(values=[ast.Name(name), ast.Constant() | ast.List([])]) if hop.function:
+            return name not in KEYWORDS or name not in hop.parameters or _is_rebound(hop, name)
+        case _:
+            return True
+
+
+def _is_rebound(hop: Hop, name: str) -> bool:
+    assert hop.function is not None
+    return (
+        re.search(rb"\s%b(?: \+?= |\.(?:append|extend)\()" % name.encode(), hop.source.lines_of(hop.function))
+        is not None
+    )

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from prefixlint.discover.runs import Runner
-from prefixlint.evaluate.road import Hop
 
 
 class Purse:
@@ -15,17 +14,15 @@ class Purse:
         self._free = free
         self._spent: Counter[str] = Counter()
 
-    def spent(self, hop: Hop) -> int:
-        return self._spent[self._package(hop)]
-
-    def affords(self, hop: Hop, estimate: int | None = None) -> bool:
-        return self.spent(hop) < self._steps or (estimate is not None and estimate <= self._free)
+    def affords(self, path: str, estimate: int | None = None) -> bool:
+        """Whether there is anything left for work on a file."""
+        return self._spent[self._package(path)] < self._steps or (estimate is not None and estimate <= self._free)
 
     @contextmanager
-    def paying(self, hop: Hop) -> Iterator[None]:
+    def paying(self, path: str) -> Iterator[None]:
         before = self._runner.steps
         yield
-        self._spent[self._package(hop)] += max(0, self._runner.steps - before - self._free)
+        self._spent[self._package(path)] += max(0, self._runner.steps - before - self._free)
 
-    def _package(self, hop: Hop) -> str:
-        return self._runner.project.imports.package_of(hop.source.path)
+    def _package(self, path: str) -> str:
+        return self._runner.project.imports.package_of(path)

@@ -40,18 +40,22 @@ def matches(project: Project, path: str, pattern: re.Pattern[bytes]) -> Iterator
         yield source, line, match
 
 
-def references(project: Project, path: str, pattern: re.Pattern[bytes]) -> Iterator[Spot]:
+def references(project: Project, path: str, pattern: re.Pattern[bytes]) -> list[Spot]:
     """The names and attributes that are read where a pattern ends."""
-    seen: set[ast.AST] = set()
-    for source, line, match in matches(project, path, pattern):
-        text = match[0].decode(errors="replace")
-        for spot in spots_on(source, line):
-            node = spot.hop.node
-            name = node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else None
-            is_read = isinstance(getattr(node, "ctx", None), ast.Load)
-            if name and is_read and node.end_lineno == line and _ends_with(text, name) and node not in seen:
-                seen.add(node)
-                yield spot
+
+    def find(_data: bytes) -> list[Spot]:
+        found: dict[ast.AST, Spot] = {}
+        for source, line, match in matches(project, path, pattern):
+            text = match[0].decode(errors="replace")
+            for spot in spots_on(source, line):
+                node = spot.hop.node
+                name = node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else None
+                is_read = isinstance(getattr(node, "ctx", None), ast.Load)
+                if name and is_read and node.end_lineno == line and _ends_with(text, name):
+                    found[node] = spot
+        return list(found.values())
+
+    return project.recall_of(path, (references, pattern), find)
 
 
 def _ends_with(text: str, name: str) -> bool:

@@ -10,10 +10,12 @@ from prefixlint.discover.runs import Runner
 from prefixlint.evaluate.choices import Choices
 from prefixlint.evaluate.road import Hop, Road
 from prefixlint.evaluate.run import ArrivedError, Place
+from prefixlint.evaluate.symbols import root_of
 from prefixlint.evaluate.values import HISTORY, NO_CALLER, Value
 from prefixlint.request import Family, Kind, Request, Section
 from prefixlint.span import Span
 
+HASTE = 1_200
 _VISITS = 2
 """A call that has been made this often without sending the request never will."""
 
@@ -24,10 +26,11 @@ class Manner(NamedTuple):
     is_forced: bool = False
     """Even known tests were overruled."""
     earlier: tuple[Choices, ...] = ()
-    """The choices of runs that did not arrive."""
+    """The choices of runs that came before."""
+    alternates: bool = False
 
     def choices(self) -> Choices:
-        return Choices(self.earlier, force=self.is_forced)
+        return Choices(self.earlier, alternate=self.alternates, force=self.is_forced)
 
 
 class Sighting(NamedTuple):
@@ -48,6 +51,8 @@ class Node:
     """Longer roads, which say more about the same request."""
     has_callers: bool = False
     """Some caller was not followed."""
+    idle_hops: int = 0
+    """How many hops, from the start of the road, hand nothing on."""
 
     @cached_property
     def is_marked(self) -> bool:
@@ -68,11 +73,19 @@ class Node:
         )
 
     @cached_property
+    def takes_parameter(self) -> bool:
+        """Whether the road's first function is handed the history, or some of the tools or the system text."""
+        parts = (p for block in self.request.blocks for p in block.parts if block.role != "user" or block.marker)
+        names = {root_of(part.name) for part in parts if part.reason in {NO_CALLER, HISTORY}}
+        function = self.road[0].function
+        return not names.isdisjoint(self.road[0].parameters) or bool(function and function.args.kwarg)
+
+    @cached_property
     def is_suspect(self) -> bool:
         """Whether a changing value is already in sight in the tools or the system text."""
         shared = (block for block in self.request.blocks if block.section is not Section.MESSAGES)
         origins = (origin for block in shared for part in block.parts for origin in part.origins)
-        return any(origin.kind is not Kind.ITEM and not origin.is_daily for origin in origins)
+        return any(origin.kind is not Kind.ITEM and not origin.is_daily and not origin.guessed for origin in origins)
 
     @cached_property
     def known_length(self) -> int:
@@ -104,7 +117,7 @@ def _try(runner: Runner, road: Road, manner: Manner) -> tuple[Sighting | None, b
             raise ArrivedError
 
     run = runner.prepare(start, manner.choices())
-    run.is_probe, run.goal, run.watched[road[0].node] = True, is_goal, visit
+    run.is_probe, run.goal, run.watched[road[0].node], run.haste = True, is_goal, visit, HASTE
     requests = runner.drive(start, run, passes=1).requests
     sighting = Sighting(requests[-1], manner, run.total_steps) if requests and is_goal(requests[-1]) else None
     return sighting, next(visits) > 0, run.choices

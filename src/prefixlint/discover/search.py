@@ -12,8 +12,9 @@ from prefixlint.evaluate.road import Hop, Road
 from prefixlint.request import Family
 
 LONGEST_ROAD = 9
+IDLE_HOPS = 2
 FREE_STEPS = 150
-SCOUTING_STEPS = {True: 12_000, False: 3_000}
+SCOUTING_STEPS = {True: 7_000, False: 3_000}
 """For a package's roads that lead to a marker, and for those that do not."""
 SMALL_STEPS = 3_000
 """Until a project has cost this much, nothing is left out for being much like something else."""
@@ -52,25 +53,26 @@ class Search:
                 add(above)
 
     def _extend(self, node: Node) -> Iterator[Node]:
-        road, purse = node.road, self._purses[node.is_marked]
+        road, purse, path = node.road, self._purses[node.is_marked], node.road[-1].source.path
         is_small = self._runner.steps < SMALL_STEPS
-        if not is_small and not (purse.affords(road[-1], node.steps) and _may_lose(node)):
+        if not is_small and not (purse.affords(path, node.steps) and _may_lose(node) and _may_learn(node)):
             node.has_callers = road[0].function is not None
             return
         for caller in self._callers.of(road[0]):
             if any(caller.function is hop.function for hop in road):
                 continue
             # Where a dozen providers stand behind one call, one of each kind is enough to judge its prompts by.
-            claim = caller.node, node.request.family, node.is_marked
+            claim = caller.node, node.request.family is Family.CLAUDE, node.is_marked
             rival = self._claims.get(claim)
             is_taken = rival and not (is_small and rival.road[1].function is road[0].function)
-            if is_taken or len(road) >= LONGEST_ROAD or not purse.affords(road[-1], node.steps):
+            if is_taken or len(road) >= LONGEST_ROAD or not purse.affords(path, node.steps):
                 node.has_callers = True
             elif is_small or (caller.node, road[0].function) not in self._claims:
-                with purse.paying(road[-1]):
+                with purse.paying(path):
                     above = self._scout((caller, *road), is_forced=node.manner.is_forced)
                 self._claims[(caller.node, road[0].function) if above is None else claim] = above
                 if above:
+                    above.idle_hops = 0 if node.takes_parameter else node.idle_hops + 1
                     node.above.append(above)
                     yield above
 
@@ -78,3 +80,10 @@ class Search:
 def _may_lose(node: Node) -> bool:
     """Whether a caller could show a loss. None can for a short request with no marker, such as the test of a key."""
     return node.is_marked or node.is_open or node.is_suspect or node.known_length > 1000
+
+
+def _may_learn(node: Node) -> bool:
+    """A caller that hands nothing on can still show the loop that sends, and what is done between its turns."""
+    if node.takes_parameter or (node.steps < FREE_STEPS and node.is_marked):
+        return True
+    return node.idle_hops < IDLE_HOPS and not any(hop.is_in_loop for hop in node.road[: node.idle_hops + 1])

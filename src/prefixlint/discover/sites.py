@@ -30,7 +30,8 @@ def name_pattern(name: bytes) -> re.Pattern[bytes]:
 def aliases_of(project: Project, name: bytes) -> list[bytes]:
     """The other names under which something is imported."""
     pattern = re.compile(rb"%b as (\w+)" % re.escape(name))
-    return sorted({alias for path in project.mentioning(name) for alias in pattern.findall(project.contents[path])})
+    paths = project.mentioning(name)
+    return sorted({alias for path in paths for alias in project.recall_of(path, pattern, pattern.findall)})
 
 
 def _uses_of_alias(project: Project, spot: Spot) -> list[Spot]:

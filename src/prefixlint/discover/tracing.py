@@ -1,6 +1,9 @@
-"""Runs the longest roads in full, pass after pass and along the branches that the first run left."""
+"""Runs the longest roads in full, pass after pass. Each is run once before any is run along its other branches."""
 
+from collections import deque
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from prefixlint.discover.callers import Callers
 from prefixlint.discover.entries import Start
@@ -9,21 +12,44 @@ from prefixlint.discover.runs import Runner
 from prefixlint.discover.scouting import Manner, Node, passes
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.choices import Choices
-from prefixlint.evaluate.run import Run
+from prefixlint.project.subclasses import subclasses
 from prefixlint.request import Request, Trace
 from prefixlint.span import Span
 
 MOST_MAKERS = 6
 MOST_RUNS = 5
 """Of one road."""
-VARIANT_STEPS = 8_000
-"""No further run of a road is started past this many steps."""
-FREE_STEPS = 600
-RUNNING_STEPS = {True: 20_000, False: 5_000}
+FREE_STEPS = 500
+RUNNING_STEPS = {True: 14_000, False: 4_000}
 """For a package's roads that lead to a marker, and for those that do not."""
-SMALL_STEPS = 12_000
+SMALL_STEPS = 9_000
 """Past this a project is large, and each road that is not tiny is run with thrift."""
-TINY_STEPS = 60
+TINY_STEPS = 40
+
+
+class Outcome(NamedTuple):
+    trace: Trace
+    choices: Choices
+    steps: int
+
+
+@dataclass
+class Attempt:
+    """The runs of one road from one start."""
+
+    node: Node
+    start: Start
+    manner: Manner
+    outcomes: list[Outcome] = field(default_factory=list)
+    is_stale: bool = False
+    """The last run showed nothing new."""
+
+    def next_manner(self) -> Manner | None:
+        last = self.outcomes[-1].choices
+        if last.has_more and len(self.outcomes) < MOST_RUNS and not (self.is_stale or last.alternate):
+            return self.manner._replace(earlier=(*self.manner.earlier, *(each.choices for each in self.outcomes)))
+        is_worth_it = self.outcomes[0].choices.could_alternate and not last.alternate
+        return self.manner._replace(alternates=True) if is_worth_it else None
 
 
 class Tracer:
@@ -33,6 +59,7 @@ class Tracer:
         self._purses = {key: Purse(runner, steps=steps, free=FREE_STEPS) for key, steps in RUNNING_STEPS.items()}
         self._sent: dict[Span, list[Request]] = {}
         self._bare: set[Hashable] = set()
+        self._unfinished: deque[Attempt] = deque()
         self.traces: list[Trace] = []
 
     def trace(self, roots: list[Node], progress: Callable[[int, int], None] | None = None) -> list[Trace]:
@@ -53,19 +80,24 @@ class Tracer:
                     reached = below.get(reached)
             shorter = dict.fromkeys(below[node] for node in waiting if node in below)
             waiting = [node for node in shorter if node not in traced and tried.issuperset(node.above)]
+        while self._unfinished:
+            self._go_on(self._unfinished.popleft())
         return self.traces
 
     def _trace(self, node: Node) -> bool:
         if self._is_covered(node):
             return True
-        site, purse = node.road[-1], self._purses[node.is_marked]
-        if self._is_thrifty(node) and (self._is_repeat(node) or not purse.affords(site, 3 * node.steps)):
+        if self._is_thrifty(node) and (self._is_repeat(node) or not self._affords(node)):
             return False
-        with purse.paying(site):
-            return self._trace_instances(node) or self._run(Start(node.road), node)
+        return self._trace_instances(node) or self._begin(Start(node.road), node)
 
     def _is_thrifty(self, node: Node) -> bool:
         return self._runner.steps > SMALL_STEPS and node.steps > TINY_STEPS
+
+    def _affords(self, node: Node) -> bool:
+        """A changing value that a scout has seen is always looked into."""
+        estimate = 0 if node.is_suspect else None if _is_bare(node) else 3 * node.steps
+        return self._purses[node.is_marked].affords(node.road[-1].source.path, estimate)
 
     def _is_covered(self, node: Node) -> bool:
         """Whether a run from the same entry has already gone along this road."""
@@ -76,19 +108,39 @@ class Tracer:
 
     def _is_repeat(self, node: Node) -> bool:
         """A provider's `invoke`, `stream` and their async twins add nothing of their own, so one stands for all."""
-        is_bare = len(node.road) == 1 and not node.is_suspect and node.known_length < 200
         kind = node.road[0].source.path, node.request.family, _markers(node.request)
-        is_repeat = is_bare and kind in self._bare
-        self._bare.update([kind] if is_bare else ())
+        is_repeat = _is_bare(node) and kind in self._bare
+        self._bare.update([kind] if _is_bare(node) else ())
         return is_repeat
 
-    def _run(self, start: Start, node: Node) -> bool:
-        runs = self._runner.recall(_run_in_full, start, node.manner, self._is_thrifty(node))
-        has_callers = node.has_callers or bool(node.above)
-        self.traces += (Trace(run.requests, has_callers, run.is_served) for run in runs)
-        for request in (request for run in runs for request in run.requests):
+    def _begin(self, start: Start, node: Node) -> bool:
+        """A scout skips work, so a test that it left open may now be known, and lead off the road."""
+        manners = [node.manner] if start.maker else [node.manner, node.manner._replace(is_forced=True)]
+        for manner in dict.fromkeys(manners):
+            attempt = Attempt(node, start, manner)
+            if any(request.span == node.request.span for request in self._run(attempt, manner)):
+                self._unfinished.append(attempt)
+                return True
+        return False
+
+    def _go_on(self, attempt: Attempt) -> None:
+        node, manner = attempt.node, attempt.next_manner()
+        purse = self._purses[node.is_marked]
+        if manner and (not self._is_thrifty(node) or purse.affords(node.road[-1].source.path)):
+            seen = set().union(*(_features(each.trace.requests) for each in attempt.outcomes))
+            attempt.is_stale = _features(self._run(attempt, manner)) <= seen and self._is_thrifty(node)
+            self._unfinished.append(attempt)
+
+    def _run(self, attempt: Attempt, manner: Manner) -> list[Request]:
+        node = attempt.node
+        with self._purses[node.is_marked].paying(node.road[-1].source.path):
+            outcome = self._runner.recall(_run_in_full, attempt.start, manner, self._is_thrifty(node))
+        attempt.outcomes.append(outcome)
+        if requests := outcome.trace.requests:
+            self.traces.append(Trace(requests, node.has_callers or bool(node.above), outcome.trace.is_served))
+        for request in requests:
             self._sent.setdefault(request.span, []).append(request)
-        return any(request.span == node.request.span for run in runs for request in run.requests)
+        return requests
 
     def _trace_instances(self, node: Node) -> bool:
         """For a method that nothing calls, `self` is each instance that the project makes, else each subclass."""
@@ -98,13 +150,13 @@ class Tracer:
         ceiling = runner.steps + RUNNING_STEPS[node.is_marked] // 2
         makers = self._callers.makers(hop.source, hop.classes[-1])
         made = [
-            self._run(Start(node.road, maker), node)
+            self._begin(Start(node.road, maker), node)
             for maker in makers[:MOST_MAKERS]
             if runner.steps < ceiling and maker.function is not hop.function
         ]
-        for subclass in () if any(made) else self._callers.subclasses(hop.classes[-1]):
+        for subclass in () if any(made) else subclasses(runner.project, hop.classes[-1]):
             if runner.steps < ceiling:
-                self._run(Start(node.road, subclass=subclass), node)
+                self._begin(Start(node.road, subclass=subclass), node)
         return any(made)
 
 
@@ -112,36 +164,28 @@ def _tree(node: Node) -> list[Node]:
     return [node, *(each for above in node.above for each in _tree(above))]
 
 
+def _is_bare(node: Node) -> bool:
+    """Whether a road only hands on the prompt that it is given."""
+    return node.takes_parameter and not node.is_suspect and node.known_length < 400
+
+
 def _promise(node: Node) -> tuple[bool, bool, bool, int]:
-    return not node.is_cached, not node.is_suspect, node.is_open, node.steps
+    return not node.is_cached, not node.is_suspect, _is_bare(node), node.steps
 
 
 def _markers(request: Request) -> frozenset[Span]:
     return frozenset(marker.span for _, marker in request.markers() if not marker.implicit)
 
 
-def _run_in_full(runner: Runner, start: Start, manner: Manner, is_thrifty: bool) -> list[Trace]:
-    """With thrift, other branches are tried only for as long as they change what is sent."""
-
-    def once(choices: Choices) -> Run:
-        run = runner.prepare(start, choices)
-        run.patience = budget.CHEAP_STEPS if is_thrifty else run.patience
-        return runner.drive(start, run)
-
-    runs = [once(manner.choices())]
-    seen = _features(runs[0])
-    while runs[-1].choices.has_more and len(runs) < MOST_RUNS and runner.steps + runs[0].total_steps < VARIANT_STEPS:
-        runs.append(once(Choices([*manner.earlier, *(run.choices for run in runs)], force=manner.is_forced)))
-        if is_thrifty and _features(runs[-1]) <= seen:
-            break
-        seen |= _features(runs[-1])
-    if runs[0].choices.could_alternate and runner.steps < VARIANT_STEPS:
-        runs.append(once(Choices(manner.earlier, alternate=True, force=manner.is_forced)))
-    return [Trace(run.requests, is_served=run.is_served) for run in runs if run.requests]
+def _run_in_full(runner: Runner, start: Start, manner: Manner, is_thrifty: bool) -> Outcome:
+    run = runner.prepare(start, manner.choices())
+    run.patience = budget.THRIFTY_STEPS if is_thrifty else run.patience
+    runner.drive(start, run)
+    return Outcome(Trace(run.requests, is_served=run.is_served), run.choices, run.total_steps)
 
 
-def _features(run: Run) -> set[Hashable]:
+def _features(requests: list[Request]) -> set[Hashable]:
     """What a rule could find fault with."""
-    found: set[Hashable] = {(request.span, request.model, _markers(request)) for request in run.requests}
-    parts = (part for request in run.requests[-2:] for block in request.blocks for part in block.parts)
+    found: set[Hashable] = {(request.span, request.model, _markers(request)) for request in requests}
+    parts = (part for request in requests[-2:] for block in request.blocks for part in block.parts)
     return found | {origin.span for part in parts for origin in part.origins}

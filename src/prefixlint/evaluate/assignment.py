@@ -52,7 +52,14 @@ def _unpacked(targets: list[ast.expr], value: Value, place: Place) -> list[Value
 def execute_assign(node: ast.Assign, frame: Frame) -> None:
     value = evaluate(node.value, frame)
     for target in node.targets:
-        assign(target, value, frame)
+        if frame.run.unordered and type(target) is ast.Name and _reads(node.value, target.id):
+            write_name(target.id, value, Place(frame, target), is_update=True)
+        else:
+            assign(target, value, frame)
+
+
+def _reads(expression: ast.expr, name: str) -> bool:
+    return any(type(node) is ast.Name and node.id == name for node in ast.walk(expression))
 
 
 def execute_annotated(node: ast.AnnAssign, frame: Frame) -> None:
@@ -70,7 +77,7 @@ def execute_augmented(node: ast.AugAssign, frame: Frame) -> None:
         return operate_in_place(type(node.op), old, evaluate(node.value, frame), place)
 
     if isinstance(target, ast.Name):
-        write_name(target.id, updated(read_name(target.id, frame)), place)
+        write_name(target.id, updated(read_name(target.id, frame)), place, is_update=True)
     elif isinstance(target, ast.Attribute):
         owner = evaluate(target.value, frame)
         set_attribute(owner, target.attr, updated(get_attribute(owner, target.attr, place)), place)

@@ -12,7 +12,7 @@ from prefixlint.evaluate.modules import Module, globals_of
 from prefixlint.evaluate.order import grown_text
 from prefixlint.evaluate.records import enum_member
 from prefixlint.evaluate.registry import CONSTANTS, METHODS
-from prefixlint.evaluate.road import Hop
+from prefixlint.evaluate.road import Hop, Road
 from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.symbols import derived, member_of, write_member
 from prefixlint.evaluate.syntax import is_abstract
@@ -35,6 +35,7 @@ from prefixlint.evaluate.values import (
     literal,
     make_key,
 )
+from prefixlint.project.subclasses import subclasses
 lazy from prefixlint.evaluate.expressions import evaluate
 lazy from prefixlint.evaluate.unknowns import unknown_attribute
 
@@ -59,11 +60,21 @@ def class_around(hop: Hop, place: Place) -> Value:
     return None if cls is MISSING else cls
 
 
+def most_derived(cls: Class, road: Road, place: Place) -> Class:
+    """A base class's method may be on the road only by way of one subclass's."""
+    for hop in road:
+        if hop.classes and hop.classes[-1].bases and type(option := class_around(hop, place)) is Class:
+            cls = option if cls in option.mro else cls
+    return cls
+
+
 def _receiver_on_road(owner: Value, hop: Hop, place: Place) -> Value:
     """A receiver that a factory or a setting picks is taken to be of the class that the road leads to."""
     cls = class_around(hop, place)
     if type(cls) is not Class:
         return owner
+    if type(owner) is not Instance or owner.is_stand_in:
+        cls = most_derived(cls, place.run.route.road[place.run.route.road.index(hop) :], place)
     if type(owner) is Unknown and not (owner.is_external and owner.made_by is None):
         declared = _declared_class(owner, place)
         if type(declared) is Class and cls in declared.mro:
@@ -156,6 +167,9 @@ def bound(function: Function, receiver: Value, cls: Class, place: Place) -> Valu
 
 
 def _undeclared_field(owner: Instance, name: str, place: Place) -> Value:
+    if owner.is_stand_in and (subclass := _subclass_with(owner.cls, name)):
+        owner.cls = subclass
+        return get_attribute(owner, name, place)
     cls = owner.cls
     if type(fallback := cls.find("__getattr__")) is Function:
         return Call(place).invoke(fallback, owner, literal(name))
@@ -168,6 +182,18 @@ def _undeclared_field(owner: Instance, name: str, place: Place) -> Value:
         value = annotated(value, declaration.annotation, Place(declarer.frame, declaration))
     owner.fields[name] = value
     return value
+
+
+def _subclass_with(cls: Class, name: str) -> Class | None:
+    """A base class may leave a constant, such as its prompts, for each subclass to set. The first stands for all."""
+    if cls.external_bases and not cls.base_names <= {"ABC", "Generic"}:
+        return None
+    run = cls.frame.run
+    for source, node in subclasses(run.project, cls.node, mentioning=b"\n    %b = " % name.encode()):
+        found = globals_of(source, run).get(node.name)
+        if type(found) is Class and cls in found.mro and name in found.namespace.writers:
+            return found
+    return None
 
 
 def _of_class(owner: Class, name: str) -> Value | Missing:

@@ -9,6 +9,8 @@ SETTLE_STEPS = 8_000
 """Past this, loops that send requests stop as soon as there are two to compare."""
 CHEAP_STEPS = 1_000
 """Under this, one more pass is worth it for state that is slow to show."""
+THRIFTY_STEPS = 250
+"""In a large project, past this a growing history is followed only as far as it takes to see a trend."""
 NEEDED_STEPS = 6_000
 """A statement whose result reaches the request."""
 ASIDE_STEPS = 250

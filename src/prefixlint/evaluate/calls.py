@@ -8,6 +8,7 @@ from prefixlint.evaluate.annotations import annotated
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.binding import bind
 from prefixlint.evaluate.classes import Class
+from prefixlint.evaluate.contexts import run_to_yield
 from prefixlint.evaluate.copies import let_escape
 from prefixlint.evaluate.instances import construct
 from prefixlint.evaluate.iteration import items_of
@@ -15,7 +16,7 @@ from prefixlint.evaluate.mappings import copied, dict_of, update
 from prefixlint.evaluate.registry import SENDERS
 from prefixlint.evaluate.run import Frame, Place, RaisedError
 from prefixlint.evaluate.symbols import slot_of
-from prefixlint.evaluate.syntax import is_abstract, is_generator
+from prefixlint.evaluate.syntax import is_abstract, is_generator, is_walker, last_name
 from prefixlint.evaluate.unknowns import call_unknown
 from prefixlint.evaluate.values import (
     MISSING,
@@ -38,13 +39,15 @@ from prefixlint.span import Step
 lazy from prefixlint.evaluate.expressions import evaluate
 lazy from prefixlint.evaluate.statements import execute
 
+_NO_COPY = frozenset({"bool", "int", "str"})
 _LOG_LEVELS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical", "trace"})
+_LOG_FUNCTIONS = frozenset({"get_logger", "getLogger", "configure_logging", "setup_logging"})
 _LOGGER = re.compile(r"log|audit|warnings|console", re.IGNORECASE)
 
 
 def evaluate_call(node: ast.Call, frame: Frame) -> Value:
     if _is_logging(frame.source, node):
-        return None
+        return Place(frame, node).unknown()
     callee = evaluate(node.func, frame)
     call = Call(Place(frame, node), [], Dict())
     for arg in node.args:
@@ -65,9 +68,9 @@ def evaluate_call(node: ast.Call, frame: Frame) -> Value:
 def _is_logging(_source: Source, node: ast.Call) -> bool:
     match node.func:
         case ast.Attribute(ast.Name(owner) | ast.Attribute(attr=owner), level):
-            return level in _LOG_LEVELS and _LOGGER.search(owner) is not None
-        case _:
-            return False
+            return level in _LOG_FUNCTIONS or (level in _LOG_LEVELS and _LOGGER.search(owner) is not None)
+        case func:
+            return last_name(func) in _LOG_FUNCTIONS
 
 
 def evaluate_await(node: ast.Await, frame: Frame) -> Value:
@@ -133,6 +136,11 @@ def _call_function(function: Function, call: Call, *, is_from_outside: bool) -> 
 def _call_aside(function: Function, call: Call, *, is_from_outside: bool) -> Value:
     """A call that is not on the road gets a share of the steps left, so that one costly helper spoils only itself."""
     run, limit = call.run, call.run.limit
+    walked = next((arg for arg in call.args if type(arg) is not Instance), None)
+    if type(walked) is Unknown and is_walker(function.closure.source, function.node):
+        # Going through data that cannot be seen only makes up structure. Most such functions return a cleaned copy.
+        is_copy = last_name(getattr(function.node, "returns", None) or ast.Constant(None)) not in _NO_COPY
+        return walked if is_copy else call.derived()
     left = limit - run.steps
     allowance = min(left, call.place.frame.allowance or left * 3 // 4)
     if allowance < budget.LEAST_STEPS or run.too_costly.get(function.node, 0) >= allowance:
@@ -163,7 +171,7 @@ def _enter(function: Function, call: Call, frame: Frame) -> Value:
     run.step()
     if not run.setting_up and (target := run.route.targets.get(node)) is not None:
         frame.aim_at(target, node)
-        frame.allowance = budget.NEEDED_STEPS
+        frame.allowance = run.needed_steps
     run.active.append(node)
     run.callers.append(Step(call.span, function.name))
     try:
@@ -173,7 +181,7 @@ def _enter(function: Function, call: Call, frame: Frame) -> Value:
             frame.yielded = Seq([], "iterator", frame.scope)
         elif len(node.body) <= 2 and is_abstract(node) and function.owner:
             return _unknown_result(function, call, UNMODELLED)
-        execute(node.body, frame)
+        (run_to_yield if function.is_context_manager else execute)(node.body, frame)
     except RaisedError:
         # It is likelier that an earlier guess was wrong than that the program always fails here.
         return _unknown_result(function, call, UNMODELLED)

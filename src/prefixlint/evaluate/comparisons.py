@@ -23,6 +23,7 @@ from prefixlint.evaluate.values import (
     Unknown,
     Value,
     known,
+    number,
 )
 
 _ORDERINGS: dict[type[ast.cmpop], Callable[[Any, Any], bool]] = {
@@ -59,6 +60,8 @@ def negation(value: Value, place: Place) -> Value:
 def compare(op: type[ast.cmpop], left: Value, right: Value, place: Place) -> Value:
     if op in _ORDERINGS:
         return _ordering(op, left, right, place)
+    if (op is ast.Is or op is ast.IsNot) and isinstance(left, (Seq, Dict)) and isinstance(right, (Seq, Dict)):
+        return (left is right) == (op is ast.Is)
     is_membership = op is ast.In or op is ast.NotIn
     result = membership(left, right, place) if is_membership else equality(left, right, place)
     return negation(result, place) if op is ast.NotEq or op is ast.IsNot or op is ast.NotIn else result
@@ -69,11 +72,35 @@ def _ordering(op: type[ast.cmpop], left: Value, right: Value, place: Place) -> V
         return _ORDERINGS[op](left, right)
     if known(left) is not None and known(right) is not None:
         return _ORDERINGS[op](known(left), known(right))
+    if _is_set(left) and _is_set(right) and None not in (sides := (members(left), members(right))):
+        return _ORDERINGS[op](*sides)
     is_greater = op is ast.Gt or op is ast.GtE
     if isinstance(left, (int, float)):
         left, right, is_greater = right, left, not is_greater
     exceeds = claim("exceeds", left, right, place)
     return exceeds if is_greater else negation(exceeds, place)
+
+
+def _is_set(value: Value) -> bool:
+    return type(value) is Seq and value.kind == "set"
+
+
+def members(value: Value) -> set[str | float] | None:
+    """The items of a collection, if each is a known string or a number and none can have been added unseen."""
+    if type(value) is not Seq or value.has_escaped:
+        return None
+    items = {known(item) if type(item) is Text else number(item) for item in value.items}
+    return None if None in items else {item for item in items if item is not None}
+
+
+def _same_contents(left: Seq | Dict, right: Seq | Dict) -> bool:
+    if isinstance(left, Dict) and isinstance(right, Dict):
+        return left.items.keys() == right.items.keys() and all(
+            key_of(item) == key_of(right.items[slot]) for slot, item in left.items.items()
+        )
+    if isinstance(left, Seq) and isinstance(right, Seq) and _is_set(left):
+        return set(map(slot_of, left.items)) == set(map(slot_of, right.items))
+    return key_of(left) == key_of(right)
 
 
 def _plain(value: Value) -> Value:
@@ -93,8 +120,8 @@ def equality(left: Value, right: Value, place: Place) -> Value:
     if _is_open(right) and not _is_open(left):
         left, right = right, left
     if not _is_open(left):
-        if isinstance(left, (Seq, Dict)) and type(left) is type(right):
-            return key_of(left) == key_of(right)
+        if isinstance(left, (Seq, Dict)) and isinstance(right, (Seq, Dict)) and type(left) is type(right):
+            return _same_contents(left, right)
         return slot_of(left) == slot_of(right)
     if key_of(left) == key_of(right):
         return True

@@ -11,7 +11,7 @@ from prefixlint.evaluate.comprehensions import evaluate_comprehension
 from prefixlint.evaluate.decisions import ASSUMED, PRESENT, Wish, known_truth, truth
 from prefixlint.evaluate.definitions import make_function
 from prefixlint.evaluate.interpolation import evaluate_f_string, evaluate_t_string
-from prefixlint.evaluate.iteration import append, extend
+from prefixlint.evaluate.iteration import append, distinct, extend
 from prefixlint.evaluate.mappings import put, update
 from prefixlint.evaluate.names import read_name, write_name
 from prefixlint.evaluate.operators import operate
@@ -68,6 +68,8 @@ def _sequence(node: ast.List | ast.Tuple | ast.Set, frame: Frame) -> Seq:
             extend(sequence, evaluate(element.value, frame), Place(frame, element))
         else:
             sequence.items.append(evaluate(element, frame))
+    if type(node) is ast.Set:
+        sequence.items = distinct(sequence.items)
     return sequence
 
 

@@ -56,7 +56,7 @@ def settle_field(instance: Instance, name: str, run: Run) -> None:
     assert lazy is not None
     lazy.settled.add(name)
     lazy.depth += 1
-    with run.setup(budget.NEEDED_STEPS // 3):
+    with run.setup(max(budget.ASIDE_STEPS, run.needed_steps // 3)):
         if instance.is_stand_in and instance.cls.is_record and name in instance.cls.declarations:
             unknown = Unknown(make_key(instance.key, name), name, NO_CALLER)
             instance.fields.setdefault(name, as_setting(unknown, default_of(instance.cls, name), instance.cls, name))

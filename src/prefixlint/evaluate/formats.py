@@ -6,11 +6,11 @@ from itertools import count
 from string import Formatter
 
 from prefixlint.evaluate.mappings import look_up
-from prefixlint.evaluate.printing import Printer, formatted, to_text
+from prefixlint.evaluate.printing import converted, formatted, to_text
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived
 from prefixlint.evaluate.text import concatenate, filled_in, position_in
-from prefixlint.evaluate.values import MISSING, Dict, Seq, Text, Value, literal
+from prefixlint.evaluate.values import MISSING, Dict, Seq, Text, Value, known, literal
 from prefixlint.request import Part
 lazy from prefixlint.evaluate.attributes import get_attribute
 lazy from prefixlint.evaluate.subscripts import get_item
@@ -53,10 +53,15 @@ def percent_format(template: Text, operand: Value, place: Place) -> Text:
             value = get_item(operand, literal(match["name"]), place)
         else:
             value = next(values, derived("item", [operand], place.span))
-        if match["kind"] == "r":
-            return Printer(place).text(value)
-        is_number = isinstance(value, (int, float)) and match["kind"] != "s"
-        return formatted(value, match["spec"] + match["kind"], place) if is_number else to_text(value, place)
+        spec, kind = match["spec"], match["kind"]
+        value = converted(value, kind, place)
+        if spec.startswith("-"):
+            spec = "<" + spec[1:]
+        elif spec and known(value) is not None:
+            spec = ">" + spec
+        if isinstance(value, (int, float)):
+            return formatted(value, spec + kind, place)
+        return formatted(value, spec, place) if known(value) is not None else to_text(value, place)
 
     return substitute(template, _PERCENT, fill, place)
 
@@ -72,9 +77,7 @@ def brace_format(template: Text, args: list[Value], names: Value, place: Place) 
         except ValueError:
             return literal(match[0])
         value = _field(field or "", args, names, numbers, place)
-        if conversion == "r":
-            return Printer(place).text(value)
-        return formatted(value, None if "{" in (spec or "") else spec or "", place)
+        return formatted(converted(value, conversion, place), None if "{" in (spec or "") else spec or "", place)
 
     return substitute(template, _BRACES, fill, place)
 

@@ -2,7 +2,7 @@
 
 import ast
 
-from prefixlint.evaluate.printing import Printer, formatted
+from prefixlint.evaluate.printing import converted, formatted
 from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.text import concatenate, filled_in
 from prefixlint.evaluate.values import Native, Seq, Text, Value, known, literal
@@ -15,10 +15,9 @@ def evaluate_f_string(node: ast.JoinedStr, frame: Frame) -> Text:
         if type(piece) is ast.FormattedValue:
             place = Place(frame, piece)
             value = evaluate(piece.value, frame)
-            if piece.conversion == ord("r"):
-                text = Printer(place).text(value)
-            else:
-                text = formatted(value, known(evaluate(piece.format_spec, frame)) if piece.format_spec else "", place)
+            if piece.conversion > 0:
+                value = converted(value, chr(piece.conversion), place)
+            text = formatted(value, known(evaluate(piece.format_spec, frame)) if piece.format_spec else "", place)
             pieces.append(filled_in(text, place.span))
         else:
             constant = evaluate(piece, frame)

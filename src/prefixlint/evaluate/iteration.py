@@ -118,13 +118,17 @@ def append(sequence: Seq, item: Value, run: Run) -> None:
     sequence.items.append(item)
 
 
+def distinct(items: list[Value]) -> list[Value]:
+    return list({slot_of(item): item for item in items}.values())
+
+
 def extend(sequence: Seq, iterable: Value, place: Place) -> None:
     added = items_of(iterable, place)
     if len(sequence.items) + len(added.items) > budget.ITEMS:
         added = Seq([place.unknown(OVER_BUDGET)])
     sequence.has_escaped |= added.has_escaped
     if sequence.kind == "set":
-        sequence.items = list({slot_of(item): item for item in [*sequence.items, *added.items]}.values())
+        sequence.items = distinct([*sequence.items, *added.items])
     elif added.items:
         note_growth(sequence, place.run)
         inherit_order(sequence, added)

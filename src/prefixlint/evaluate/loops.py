@@ -45,7 +45,7 @@ class Rounds:
 
     def is_enough(self, *, after_one_more: bool = False) -> bool:
         count = len(self.sent) + after_one_more
-        if self.has_retried or count >= self.most or len(self.run.requests) >= budget.REQUESTS:
+        if self.has_retried or self.run.goal or count >= self.most or len(self.run.requests) >= budget.REQUESTS:
             return True
         if count >= _TO_COMPARE and self.run.total_steps > budget.SETTLE_STEPS:
             return True

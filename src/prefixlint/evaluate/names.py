@@ -27,14 +27,16 @@ def external(name: str, run: Run) -> Unknown:
     return run.externals[name]
 
 
-def write_name(name: str, value: Value, place: Place) -> None:
+def write_name(name: str, value: Value, place: Place, *, is_update: bool = False) -> None:
+    """An update makes the new value from the old."""
     frame = place.frame
     if frame.outer and name in frame.outer:
         frame = frame.outer[name]
         if frame.namespace:
             frame.namespace.settle(name)
     if frame.run.unordered and type(value) is Text:
-        value = grown_text((frame, name), frame.locals.get(name, MISSING), value, place.span, frame.run)
+        old = frame.locals.get(name, MISSING) if is_update else MISSING
+        value = grown_text((frame, name), old, value, place.span, frame.run)
     frame.locals[name] = value
 
 

@@ -34,7 +34,9 @@ def needs_of(source: Source, question: tuple[ast.AST, Located, bool]) -> Needs:
     if not holders:
         return NO_NEEDS
     wanted = words_of(source, target) if is_alone else _reads(source, holders[-1])
-    feeding = {holders[-1], *_writing(source, body, wanted, {holders[-1]})}
+    users = [] if is_alone else _users_of_alias(source, body, holders[-1], target)
+    wanted = wanted.union(*(_reads(source, user) for user in users))
+    feeding = {holders[-1], *users, *_writing(source, body, wanted, {holders[-1]})}
     steering: set[ast.stmt] = {statement for statement in body.parents if isinstance(statement, _ALWAYS_RUN)}
     waiting = feeding
     while around := {parent for each in waiting if (parent := body.parents[each]) and parent not in steering}:
@@ -43,6 +45,16 @@ def needs_of(source: Source, question: tuple[ast.AST, Located, bool]) -> Needs:
         waiting = around | _writing(source, body, tested, feeding | steering)
         steering |= waiting
     return Needs(frozenset(feeding), frozenset(steering))
+
+
+def _users_of_alias(source: Source, body: _Body, holder: ast.stmt, target: Located) -> list[ast.stmt]:
+    """A function that is put in a variable is called later, by that name."""
+    if not isinstance(holder, (ast.Assign, ast.AnnAssign)) or any(
+        isinstance(node, ast.Call) and node.func is target for node in ast.walk(holder)
+    ):
+        return []
+    names = writes_of(holder).bound
+    return [each for each in body.parents if each.lineno > holder.lineno and not names.isdisjoint(_reads(source, each))]
 
 
 def _writing(source: Source, body: _Body, words: Iterable[str], known: set[ast.stmt]) -> set[ast.stmt]:

@@ -4,8 +4,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.values import Dict, Missing, Seq, Text, Value, make_key
-from prefixlint.request import Origin, Part
+from prefixlint.evaluate.values import Dict, Missing, Seq, Text, Value, known, make_key
+from prefixlint.request import Kind, Origin, Part, fingerprint
 from prefixlint.span import Span, Step
 
 
@@ -17,6 +17,8 @@ class UnorderedLoop:
     turn: int = 0
     first_growth: dict[Hashable, tuple[int, int]] = field(default_factory=dict)
     """For each container, the turn on which it first grew, and its length before."""
+    additions: dict[Hashable, set[Hashable]] = field(default_factory=dict)
+    """For each variable that holds text, what has been added to it."""
 
 
 def note_growth(container: Seq | Dict, run: Run) -> None:
@@ -35,6 +37,13 @@ def inherit_order(container: Seq | Dict, added: Seq | Dict) -> None:
         container.order, container.order_start = added.order, len(container.items) + added.order_start
 
 
+def order_shows(sequence: Seq) -> bool:
+    """Items that are all the same text read the same in any order."""
+    moving = sequence.items[sequence.order_start :]
+    is_shuffled = sequence.order is not None and sequence.order.kind is Kind.ORDER
+    return not (is_shuffled and moving and known(moving[0]) is not None and len(set(map(known, moving))) == 1)
+
+
 def order_part(origin: Origin, span: Span, *, is_json: bool = False) -> Part:
     key = make_key(origin.span, origin.instance)
     return Part("", (Step(span),), key, (origin,), origin.label, is_json=is_json)
@@ -42,13 +51,25 @@ def order_part(origin: Origin, span: Span, *, is_json: bool = False) -> Part:
 
 def grown_text(variable: Hashable, old: Value | Missing, new: Text, span: Span, run: Run) -> Text:
     """The text to store in a variable, marked if it has been added to on two turns of an unordered loop."""
+    added = _added(old, new) if type(old) is Text else None
     for loop in run.unordered:
         turn, _ = loop.first_growth.get(variable, (loop.turn, 0))
         loop.first_growth[variable] = loop.turn, 0
-        is_growth = type(old) is Text and old.known != "" and len(new.parts) > len(old.parts)
-        if turn != loop.turn and is_growth:
-            assert isinstance(old, Text)
-            size = len(old.parts)
-            if old.parts[0].text == new.parts[0].text and old.parts[-1].text == new.parts[size - 1].text:
-                return Text((*new.parts[:size], order_part(loop.origin, span), *new.parts[size:]), None)
+        if added is None:
+            continue
+        additions = loop.additions.setdefault(variable, set())
+        additions.add(fingerprint(new.parts[added]))
+        if turn != loop.turn and known(old) != "" and len(additions) > 1:
+            return Text((*new.parts[: added.start], order_part(loop.origin, span), *new.parts[added.start :]), None)
     return new
+
+
+def _added(old: Text, new: Text) -> slice | None:
+    """The parts that were put after the old text, or before it."""
+    size = 0 if old.known == "" else len(old.parts)
+    if len(new.parts) <= size:
+        return None
+    ours, theirs = ([part.text for part in text.parts] for text in (old, new))
+    if not size or theirs[:size] == ours:
+        return slice(size, None)
+    return slice(0, -size) if theirs[-size:] == ours else None

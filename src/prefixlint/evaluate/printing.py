@@ -7,7 +7,7 @@ from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.clock import formatted_clock
 from prefixlint.evaluate.decisions import settled
-from prefixlint.evaluate.order import order_part
+from prefixlint.evaluate.order import order_part, order_shows
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived, key_of
 from prefixlint.evaluate.text import from_parts, unknown_part
@@ -65,6 +65,20 @@ def formatted(value: Value, spec: str | None, place: Place) -> Text:
         except ValueError, OverflowError:
             pass
     return to_text(value if type(value) is Text else derived("format", [value], place.span), place)
+
+
+def converted(value: Value, conversion: str | None, place: Place) -> Value:
+    """`!r`, `!a` or `!s` in a template."""
+    if conversion in {"r", "a"}:
+        text = Printer(place).text(value)
+        if conversion == "a" and text.known:
+            return literal(text.known.encode("ascii", "backslashreplace").decode(), place.span)
+        return text
+    return to_text(value, place) if conversion == "s" and type(value) is not Unknown else value
+
+
+def _rank(slot: Hashable) -> tuple[float, str]:
+    return slot if isinstance(slot, (int, float)) else 0, slot if isinstance(slot, str) else ""
 
 
 class Printer:
@@ -152,7 +166,7 @@ class Printer:
         self.has_escaped |= value.has_escaped
         brackets = "[]" if self.as_json else {"tuple": "()", "set": "{}"}.get(value.kind, "[]")
         self._pending.append(brackets[0])
-        if sequence.order:
+        if sequence.order and order_shows(sequence):
             self._add(order_part(sequence.order, self._span))
         for index, item in enumerate(sequence.items):
             self._separate(index, depth + 1)
@@ -166,7 +180,7 @@ class Printer:
         slots = [slot for slot in value.items if slot != self.skip]
         self._pending.append("{")
         if self.sort_keys:
-            slots.sort(key=lambda slot: slot if isinstance(slot, str) else "")
+            slots.sort(key=_rank)
         elif value.order:
             self._add(order_part(value.order, self._span))
         self.has_unsorted_keys |= len(slots) > 1 and not self.sort_keys

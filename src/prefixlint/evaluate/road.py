@@ -1,13 +1,16 @@
 """The chain of calls along which a run is steered toward a request."""
 
 import ast
+import re
 from typing import NamedTuple
 
-from prefixlint.evaluate.syntax import FUNCTIONS, reference_to
+from prefixlint.evaluate.syntax import FUNCTIONS, SELVES, contains, reference_to, statements_in
 from prefixlint.project.source import Located, Source
 from prefixlint.span import Span
 
 type Scope = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef
+
+_RETRY = re.compile(rb"attempt|retr[yi]|tries")
 
 
 class Hop(NamedTuple):
@@ -35,6 +38,22 @@ class Hop(NamedTuple):
     def function(self) -> ast.FunctionDef | ast.AsyncFunctionDef | None:
         """The outermost named function around it, or None at the top level."""
         return next((s for s in self.scopes if isinstance(s, (ast.FunctionDef, ast.AsyncFunctionDef))), None)
+
+    @property
+    def is_in_loop(self) -> bool:
+        """Whether it stands in a loop that is no mere retry."""
+        statements = statements_in(self.function.body if self.function else ())
+        loops = (each for each in statements if isinstance(each, (ast.For, ast.AsyncFor, ast.While)))
+        around = (loop for loop in loops if loop is not self.statement and contains(loop, self.node))
+        return any(not _RETRY.search(self.source.lines_of(loop, loop.body[0])) for loop in around)
+
+    @property
+    def parameters(self) -> list[str]:
+        """Those of its function that a caller gives, in order."""
+        if self.function is None:
+            return []
+        args = self.function.args
+        return [arg.arg for arg in (*args.posonlyargs, *args.args, *args.kwonlyargs) if arg.arg not in SELVES]
 
 
 type Road = tuple[Hop, ...]

@@ -42,6 +42,8 @@ class Run:
         self.steps_elsewhere = 0
         self.patience = budget.SETTLE_STEPS
         """Past this many steps, a growing history is followed only as far as it takes to see a trend."""
+        self.haste = budget.RUN_STEPS
+        """Past this many steps, even what the road needs gets few, so that a probe soon arrives."""
         self.too_costly: dict[ast.AST, int] = {}
         """Functions that ran out of steps, with how many they had."""
         self.serial = 0
@@ -91,6 +93,11 @@ class Run:
     @property
     def total_steps(self) -> int:
         return self.steps + self.steps_elsewhere
+
+    @property
+    def needed_steps(self) -> int:
+        """What a piece of work that the request needs may take."""
+        return max(budget.STEERING_STEPS, min(budget.NEEDED_STEPS, self.haste - self.steps - self.steps_elsewhere))
 
     @contextmanager
     def meter(self, allowance: int, *, is_charged: bool = True) -> Iterator[None]:

@@ -13,6 +13,7 @@ from prefixlint.evaluate.assignment import (
     execute_augmented,
     execute_delete,
 )
+from prefixlint.evaluate.contexts import clean_up, take_cleanup
 from prefixlint.evaluate.definitions import execute_class, execute_def
 from prefixlint.evaluate.expressions import evaluate
 from prefixlint.evaluate.loops import execute_for, execute_while
@@ -35,7 +36,7 @@ def execute(block: Sequence[ast.stmt], frame: Frame) -> Exit | None:
     for statement in block:
         if frame.target is not None:
             if statement in frame.needs.feeding:
-                frame.allowance = budget.NEEDED_STEPS
+                frame.allowance = run.needed_steps
             elif statement in frame.needs.steering:
                 frame.allowance = budget.STEERING_STEPS if run.is_probe else budget.ASIDE_STEPS
             elif run.is_probe:
@@ -108,12 +109,15 @@ def _catches(handler: ast.ExceptHandler, exception: str) -> bool:
 def _with(node: ast.With | ast.AsyncWith, frame: Frame) -> Exit | None:
     managers = []
     for item in node.items:
-        managers.append(manager := evaluate(item.context_expr, frame))
+        take_cleanup(frame.run)  # One that no `with` took is not ours.
+        manager = evaluate(item.context_expr, frame)
+        managers.append((manager, take_cleanup(frame.run)))
         entered = _entered(manager, Place(frame, item.context_expr))
         if item.optional_vars:
             assign(item.optional_vars, entered, frame)
     left = execute(node.body, frame)
-    for manager in managers:
+    for manager, cleanup in reversed(managers):
+        clean_up(cleanup)
         if isinstance(manager, Native):
             manager.leave(Place(frame, node.items[0].context_expr))
     return left

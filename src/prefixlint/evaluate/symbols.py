@@ -76,6 +76,19 @@ def origins_of(values: Iterable[Value], depth: int = SHALLOW) -> tuple[Origin, .
     return tuple(found)[:WIDE]
 
 
+def root_of(name: str) -> str:
+    """The variable that the name of an unknown starts from."""
+    return name.partition(".")[0].partition("[")[0]
+
+
+def names_in(value: Value, depth: int = SHALLOW) -> set[str]:
+    """The variables that the unknowns in a value start from."""
+    if isinstance(value, (Seq, Dict)):
+        return {name for item in _contents(value) for name in names_in(item, depth - 1)} if depth else set()
+    unknowns = value.parts if type(value) is Text else [value] if type(value) is Unknown else ()
+    return {root_of(unknown.name) for unknown in unknowns}
+
+
 def without_order(origins: tuple[Origin, ...]) -> tuple[Origin, ...]:
     return tuple(origin for origin in origins if origin.kind is not Kind.ORDER)
 

@@ -168,6 +168,16 @@ def is_generator(source: Source, node: ast.FunctionDef | ast.AsyncFunctionDef) -
     return any(isinstance(value, (ast.Yield, ast.YieldFrom)) for value in values)
 
 
+@remembered
+def is_walker(source: Source, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> bool:
+    """Whether a function calls itself on the parts of nested data."""
+    if isinstance(node, ast.Lambda):
+        return False
+    text = source.lines_of(node)
+    calls = (b"%b%b(" % (lead, node.name.encode()) for lead in (b" ", b"[", b"(", b"self.", b"cls."))
+    return b"isinstance(" in text and sum(map(text.count, calls)) > 1
+
+
 def is_abstract(node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
     """Whether a function only declares a signature."""
     for statement in node.body:

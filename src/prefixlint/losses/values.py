@@ -199,7 +199,9 @@ def _follows_history(sighting: Sighting) -> bool:
     """After a history that cannot be seen, there is no telling whether a message is stored as it was sent."""
     blocks = sighting.request.blocks
     is_followed = sighting.origin.kind is Kind.ORDER and sighting.block.message < blocks[-1].message
-    return sighting.block.is_opaque or (not is_followed and any(block.is_opaque for block in blocks[: sighting.position]))
+    return sighting.block.is_opaque or (
+        not is_followed and any(block.is_opaque for block in blocks[: sighting.position])
+    )
 
 
 def _is_per_message(sighting: Sighting) -> bool:

@@ -17,6 +17,7 @@ class Imports:
             while folder not in self._folders:
                 self._folders.add(folder)
                 folder = os.path.dirname(folder)
+        self._packages: dict[str, str] = {}
         self._found: dict[tuple[str, str], str | None] = {}
 
     def file(self, stem: str) -> str | None:
@@ -45,10 +46,12 @@ class Imports:
 
     def package_of(self, path: str) -> str:
         """The top-level package that a file belongs to, else its folder."""
-        folder = os.path.dirname(path)
-        while self._is_package(folder) and self._is_package(above := os.path.dirname(folder)) and above != folder:
-            folder = above
-        return folder
+        if path not in self._packages:
+            folder = os.path.dirname(path)
+            while self._is_package(folder) and self._is_package(above := os.path.dirname(folder)) and above != folder:
+                folder = above
+            self._packages[path] = folder
+        return self._packages[path]
 
     def _is_package(self, folder: str) -> bool:
         return os.path.join(folder, "__init__.py") in self._files

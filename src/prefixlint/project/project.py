@@ -1,10 +1,11 @@
 """The files of the checked project. Each is read once, and parsed only when a question needs it."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
+from typing import cast
 
 from prefixlint.finding import Skipped
 from prefixlint.project import notebooks
@@ -37,6 +38,7 @@ class Project:
         self._overlays = dict(overlays)
         self._sources: dict[str, Source | None] = {}
         self._texts: dict[str, str | None] = {}
+        self._facts: dict[str, dict[Hashable, object]] = {}
         self._mentions: dict[bytes, list[str]] = {}
         self._notebooks: dict[str, notebooks.Notebook] = {}
         self.memory = Memory()
@@ -61,6 +63,7 @@ class Project:
         self.memory.forget(path)
         if path in self.contents:
             self._sources.pop(path, None)
+            self._facts.pop(path, None)
             data = self.contents[path] = self._code(path) or b""
             for word, paths in self._mentions.items():
                 if (word in data) != (path in paths):
@@ -70,7 +73,7 @@ class Project:
 
     def _is_unchanged(self, path: str) -> bool:
         if path in self.contents:
-            return self._read(path) == self.contents[path]
+            return self._code(path) == self.contents[path]
         known = self._texts.pop(path, None)
         return known is not None and self.text(path) == known
 
@@ -91,13 +94,21 @@ class Project:
             self._mentions[word] = [path for path, data in self.contents.items() if word in data]
         return self._mentions[word]
 
+    def recall_of[Answer](self, path: str, question: Hashable, work_out: Callable[[bytes], Answer]) -> Answer:
+        """A fact about one file's code, which is kept until that file is edited."""
+        self.memory.reads.add(path)
+        facts = self._facts.setdefault(path, {})
+        if question not in facts:
+            facts[question] = work_out(self.contents[path])
+        return cast("Answer", facts[question])
+
     def text(self, path: str) -> str | None:
         """The text of a prompt or settings file, or None if it is not there to be read."""
         self.memory.reads.add(path)
         if path not in self._texts:
-            data = self._read(path) if self.is_file(path) else None
+            data = self.read(path) if self.is_file(path) else None
             text = None if data is None else data.decode("utf-8-sig", "replace")
-            self._texts[path] = text and text.replace("\r\n", "\n")
+            self._texts[path] = text and text.replace("\r\n", "\n").replace("\r", "\n")
         return self._texts[path]
 
     def texts_read(self) -> list[str]:
@@ -125,15 +136,7 @@ class Project:
             self.memory.reads.add(folder)
             yield from (str(path) for path in Path(folder).glob(pattern) if path.name != "__pycache__")
 
-    def _code(self, path: str) -> bytes | None:
-        data = self._read(path)
-        try:
-            return notebooks.searchable_code(data) if data and path.endswith(notebooks.SUFFIX) else data
-        except ValueError as error:
-            self.skipped.append(Skipped(path, str(error)))
-            return None
-
-    def _read(self, path: str) -> bytes | None:
+    def read(self, path: str) -> bytes | None:
         if path in self._overlays:
             text = self._overlays[path]
             return encode(text) if path.endswith(".py") else text.encode(errors="replace")
@@ -147,10 +150,22 @@ class Project:
         self.skipped.append(Skipped(path, reason))
         return None
 
+    def _code(self, path: str) -> bytes | None:
+        """With its line endings as Python reads them."""
+        if not (data := self.read(path)):
+            return data
+        if not path.endswith(notebooks.SUFFIX):
+            return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        try:
+            return notebooks.searchable_code(data)
+        except ValueError as error:
+            self.skipped.append(Skipped(path, str(error)))
+            return None
+
     def _parse(self, path: str) -> Source | None:
         try:
             if path.endswith(notebooks.SUFFIX) and self.contents[path]:
-                notebook = self._notebooks[path] = notebooks.Notebook(self._read(path) or b"")
+                notebook = self._notebooks[path] = notebooks.Notebook(self.read(path) or b"")
                 self.skipped += [Skipped(path, problem) for problem in notebook.problems]
                 return Source(path, notebook.code)
             return Source(path, self.contents[path])

@@ -1,0 +1,118 @@
+"""Looks into each prompt site, and into what its callers hand it, for a changing value."""
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from prefixlint.discover.callers import Callers
+from prefixlint.discover.entries import Start
+from prefixlint.discover.prompts import PromptSite, prompt_files, prompts_in
+from prefixlint.discover.purses import Purse
+from prefixlint.discover.runs import Runner
+from prefixlint.evaluate.choices import Choices
+from prefixlint.evaluate.road import Hop, Road
+from prefixlint.evaluate.run import ArrivedError, Place
+from prefixlint.evaluate.symbols import names_in, origins_of
+from prefixlint.evaluate.values import Value
+from prefixlint.request import Kind, Origin, Section
+from prefixlint.span import Span
+
+LONGEST_ROAD = 4
+MOST_CALLERS = 3
+FREE_STEPS = 60
+LOOKING_STEPS = {Section.SYSTEM: 18_000, Section.TOOLS: 7_000}
+"""For a package's prompt sites."""
+HASTE = 2_000
+_NO_TEXT = re.compile(r"workspace|path|dir$|cwd|root|config|settings|model|agent$|client")
+"""Parameters that say where or how, from which a prompt takes a few words at most."""
+
+
+class Lead(NamedTuple):
+    """A road to a prompt that holds changing values."""
+
+    site: PromptSite
+    road: Road
+    changing: frozenset[Span]
+    """Where they are born."""
+
+
+class Glimpse(NamedTuple):
+    """What an expression was seen to hold."""
+
+    origins: tuple[Origin, ...] = ()
+    parameters: tuple[str, ...] = ()
+
+
+class Survey:
+    def __init__(self, runner: Runner, callers: Callers) -> None:
+        self._runner = runner
+        self._callers = callers
+        self._purses = {key: Purse(runner, steps=steps, free=FREE_STEPS) for key, steps in LOOKING_STEPS.items()}
+        self._seen: set[ast.expr] = set()
+
+    def leads(self) -> list[Lead]:
+        project = self._runner.project
+        found: list[Lead] = []
+        for path in prompt_files(project):
+            if any(purse.affords(path) for purse in self._purses.values()):
+                for site in prompts_in(project, path):
+                    found += self._follow(site, site.hop, (site.hop,))
+        return found
+
+    def _follow(self, site: PromptSite, source: Hop, road: Road) -> Iterator[Lead]:
+        """`source` is the expression in the road's first function that goes on to the prompt."""
+        purse, path = self._purses[site.section], site.hop.source.path
+        if source.node in self._seen or not purse.affords(path):
+            return
+        self._seen.add(source.node)
+        with purse.paying(path):
+            glimpse = self._runner.recall(_glimpse, source)
+        is_guessed = any(origin.guessed for origin in glimpse.origins)
+        callers = self._callers.of(source) if glimpse.parameters or is_guessed else []
+        if changing := frozenset(each.span for each in glimpse.origins if _is_telling(each, is_entry=not callers)):
+            yield Lead(site, road, changing)
+        for caller in callers[:MOST_CALLERS] if len(road) < LONGEST_ROAD else ():
+            for argument in _arguments(caller, source, glimpse.parameters):
+                yield from self._follow(site, caller._replace(node=argument), (caller, *road))
+
+
+def watch(runner: Runner, start: Start, watcher: Callable[[Value, Place], None], passes: int) -> None:
+    """Evaluate only what the expression at the end of a road needs."""
+    run = runner.prepare(start, Choices())
+    run.is_probe, run.wanted, run.haste = True, start.road[-1].node, HASTE * passes * len(start.road)
+    run.watched[run.wanted] = watcher
+    runner.drive(start, run, passes)
+
+
+def _glimpse(runner: Runner, hop: Hop) -> Glimpse:
+    seen = Glimpse()
+
+    def look(value: Value, _place: Place) -> None:
+        nonlocal seen
+        names = names_in(value)
+        seen = Glimpse(
+            origins_of([value]), tuple(name for name in hop.parameters if name in names and not _NO_TEXT.search(name))
+        )
+        raise ArrivedError
+
+    watch(runner, Start((hop,)), look, passes=1)
+    return seen
+
+
+def _is_telling(origin: Origin, *, is_entry: bool) -> bool:
+    return origin.kind is not Kind.ITEM and not origin.is_daily and (is_entry or not origin.guessed)
+
+
+def _arguments(caller: Hop, callee: Hop, parameters: tuple[str, ...]) -> list[ast.expr]:
+    """What a caller gives for some parameters."""
+    calls = (node for node in ast.walk(caller.statement) if isinstance(node, ast.Call) and node.func is caller.node)
+    call = next(calls, None)
+    if call is None:
+        return []
+    given = dict(zip(callee.parameters, call.args, strict=False)) | {
+        each.arg or "": each.value for each in call.keywords
+    }
+    return [
+        given[name] for name in parameters if not isinstance(given.get(name), (ast.Constant, ast.Starred, type(None)))
+    ]
