@@ -60,8 +60,10 @@ class Checked:
         code = (path for path in project.mentioning(WORD.encode()) if project.source(path))
         texts = (path for path in project.texts_read() if not path.endswith(CODE_SUFFIXES))
         # What was not understood may hold the very fault that a comment is about.
-        is_certain = bool(sites) and all(site.is_fully_understood for site in sites) and not self.analysis.errors
-        return self.suppressions.unused(filter(self._owns, (*code, *texts)), uses, is_certain=is_certain)
+        has_gaps = self.analysis.errors or project.skipped or not all(site.is_fully_understood for site in sites)
+        return self.suppressions.unused(
+            filter(self._owns, (*code, *texts)), uses, is_certain=bool(sites and not has_gaps)
+        )
 
     def touches(self, finding: Finding) -> bool:
         """No trail leads to the place where a marker used to be."""

@@ -57,6 +57,12 @@ def test_a_comment_may_be_needed_where_the_request_is_not_understood(edit, verdi
     assert verdict() == [0, "unused-ignore"]
 
 
+def test_a_comment_may_be_needed_where_a_file_was_skipped(write, edit, verdict):
+    edit("prompts.py", '"Support desk"', f'"Support desk"  # {IGNORE}')
+    write({"caller.py": "def ("})
+    assert verdict() == [0, "unused-ignore"]
+
+
 def test_a_comment_can_ask_to_be_kept(edit, verdict):
     edit("prompts.py", '"Support desk"', '"Support desk"  # prefixlint: ignore[clock-in-prefix, unused-ignore]')
     assert verdict() == CLEAN

@@ -72,7 +72,12 @@ def test_a_broken_cell_is_named_and_the_others_are_checked(notebook, report):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("{", "not valid JSON"), ("[]", "format 4"), ('{"cells": [{"cell_type": "code", "source": 1}]}', "format 4")],
+    [
+        ("{", "not valid JSON"),
+        ("[]", "format 4"),
+        ('{"cells": [{"cell_type": "Code"}]}', "format 4"),
+        ('{"cells": [{"cell_type": "code", "source": 1}]}', "format 4"),
+    ],
 )
 def test_a_damaged_notebook_is_skipped(shop, write, report, text, words):
     write({"old.ipynb": text})

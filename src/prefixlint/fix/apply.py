@@ -1,6 +1,7 @@
 """Tries the fixes one by one in memory, and writes those that a new analysis confirms."""
 
 import difflib
+import io
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -101,8 +102,8 @@ class Mender:
 
     def _original(self, path: str) -> bytes:
         if path not in self._originals:
-            contents = (project.contents for _, project in self._projects)
-            self._originals[path] = next((each[path] for each in contents if path in each), b"")
+            holders = (project for _, project in self._projects if path in project.contents)
+            self._originals[path] = next((project.read(path) for project in holders), None) or b""
         return self._originals[path]
 
 
@@ -110,6 +111,6 @@ def _diff(path: str, old: bytes, new: bytes) -> Iterator[bytes]:
     """As `git apply` and `patch -p1` read it."""
     name = os.fsencode(os.path.relpath(path).replace(os.sep, "/"))
     end = b"\t" if b" " in name else b""
-    old_lines, new_lines = old.splitlines(keepends=True), new.splitlines(keepends=True)
+    old_lines, new_lines = io.BytesIO(old).readlines(), io.BytesIO(new).readlines()
     for line in difflib.diff_bytes(difflib.unified_diff, old_lines, new_lines, b"a/" + name + end, b"b/" + name + end):
-        yield line if line.endswith((b"\n", b"\r")) else line + b"\n\\ No newline at end of file\n"
+        yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"

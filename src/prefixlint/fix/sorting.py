@@ -26,7 +26,8 @@ def sort(finding: Finding, code: Code) -> Iterator[Fix]:
         iterated = node.args[0 if _last_name(node.func) == "enumerate" else -1]
         yield from _sort_items(code, iterated, comes_from_a_set=comes_from_a_set)
     else:
-        yield from _sort_items(code, node, comes_from_a_set=comes_from_a_set)
+        iterated = node.value if isinstance(node, ast.Starred) else node
+        yield from _sort_items(code, iterated, comes_from_a_set=comes_from_a_set)
 
 
 def _last_name(function: ast.expr) -> str:

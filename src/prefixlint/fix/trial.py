@@ -37,8 +37,9 @@ def _comparable(result: Result, mended: Finding) -> list[Finding]:
 
 
 def _was_hidden(other: Finding, mended: Finding, before: Result, after: Result) -> bool:
-    """A line gets one finding of a rule, so mending it can show a second fault that stood beside the first."""
-    if (other.rule, other.span[:2]) != (mended.rule, mended.span[:2]):
+    """A line gets one finding of a kind, so mending it can show a second fault that stood beside the first."""
+    is_same_kind = other.rule == mended.rule or all(each.rule.endswith("-in-prefix") for each in (other, mended))
+    if not is_same_kind or other.span[:2] != mended.span[:2]:
         return False
     old_line, old = _code(mended, before)
     _, new = _code(other, after)

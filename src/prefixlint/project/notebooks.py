@@ -12,6 +12,7 @@ _RUN_THEIR_BODY = re.compile(r"%%(?:time|timeit|capture|prun)\b")
 _MAGIC = re.compile(
     r"(?P<indent>\s*)(?:(?P<timed>%time )(?=\w)|(?P<target>[\w.]+\s*=\s*)?[%!].*|\?.*|[\w.]+\?\??\s*$|(?:pip|cd|ls) .*)"
 )
+_HOLDS_CODE = {"code": True, "markdown": False, "raw": False}
 _SOURCE_KEY = re.compile(r'"source"\s*:\s*')
 
 
@@ -84,7 +85,7 @@ def _code_cells(data: bytes) -> list[_Cell]:
         return [
             _Cell(number, cell["source"], re.split(r"\r\n?|\n", "".join(cell["source"])))
             for number, cell in enumerate(document["cells"], 1)
-            if cell["cell_type"] == "code" and "python" in (language or "python").lower()
+            if _HOLDS_CODE[cell["cell_type"]] and "python" in (language or "python").lower()
         ]
     except ValueError as error:
         raise ValueError(f"not valid JSON in UTF-8: {error}") from error
