@@ -74,16 +74,21 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(monkeypatch, tmp_path):
-    """A loopback server that both SDKs are pointed at. It gives its `answers` in turn; no status means no answer."""
+    """A loopback server that every SDK is pointed at. It gives its `answers` in turn; no status means no answer."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.seen, server.answers, server.is_closing = [], [], threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
         for name in list(os.environ):
-            if name.startswith(("ANTHROPIC_", "OPENAI_", "XDG_")) or name.lower().endswith("_proxy"):
+            if name.startswith(
+                ("ANTHROPIC_", "OPENAI_", "AWS_", "GOOGLE_", "GEMINI_", "XDG_")
+            ) or name.lower().endswith("_proxy"):
                 monkeypatch.delenv(name)
         monkeypatch.setenv("HOME", str(tmp_path))
-        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+        for name in ("ANTHROPIC_BASE_URL", "AWS_ENDPOINT_URL", "GOOGLE_GEMINI_BASE_URL"):
+            monkeypatch.setenv(name, server.url)
         monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
         yield server
         server.is_closing.set()

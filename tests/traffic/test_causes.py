@@ -5,7 +5,7 @@ from itertools import chain
 
 import pytest
 
-from prefixlint.traffic.looks import Look, difference
+from prefixlint.traffic.misses.looks import Look, difference
 
 MARKER = {"cache_control": {"type": "ephemeral"}}
 
@@ -146,7 +146,10 @@ def test_requests_that_start_before_any_answer_all_write(replay, ask):
 
 
 def test_recorded_writes_in_quick_succession_show_a_fan_out(replay, ask):
-    assert replay([{"request": ask(), "response": usage(written=6000)}] * 3, gap=1)["faults"] == ["cold-fan-out"]
+    writes = [{"request": ask(), "response": usage(written=6000)}] * 3
+    quick, slow = replay(writes, gap=1), replay(writes, gap=30)
+    assert (quick["faults"], quick["hits"]) == (["cold-fan-out"], [False] * 3)
+    assert (slow["faults"], slow["hits"]) == ([], [False, True, True])
 
 
 def test_a_refused_request_is_a_fault_and_writes_nothing(replay, ask):

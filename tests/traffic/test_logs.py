@@ -12,10 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from prefixlint.cache.models import ModelTable
-from prefixlint.traffic.convert import Converter
-from prefixlint.traffic.logs import read_stream
+from prefixlint.traffic.logs.aws_events import chunk
+from prefixlint.traffic.logs.convert import Converter
+from prefixlint.traffic.logs.files import read_stream
+from prefixlint.traffic.logs.usage import Usage, usage_in
 from prefixlint.traffic.replay import Replay
-from prefixlint.traffic.usage import Usage, usage_in
 
 URL = "https://api.example/v1/messages"
 MARKER = {"cache_control": {"type": "ephemeral"}}
@@ -59,6 +60,9 @@ FORMATS = {
     "HAR": lambda bodies: json.dumps(har(bodies), indent=2),
     "HAR on one line": lambda bodies: json.dumps(har(bodies)),
     "a YAML cassette": lambda bodies: yaml.safe_dump(cassette(bodies, gzip.compress(json.dumps(USAGE).encode()))),
+    "a cassette of a Bedrock stream": lambda bodies: yaml.safe_dump(cassette(bodies, chunk({"message": USAGE}) * 2)),
+    "times as text": lambda bodies: lines({"time": "1800000000.5", "request": body} for body in bodies),
+    "joined files with a BOM each": lambda bodies: "".join("\ufeff" + lines([body]) for body in bodies),
     "a JSON cassette": lambda bodies: json.dumps(cassette(bodies, STREAM), indent=4),
 }
 
@@ -98,6 +102,53 @@ PROVIDERS = {
             "messages": [{"role": "user", "content": "Hi"}],
         },
     },
+    "bedrock.converse in Bedrock's own log": lambda text: {
+        "schemaType": "ModelInvocationLog",
+        "timestamp": "2027-01-05T09:00:00Z",
+        "modelId": "arn:aws:bedrock:us-east-1:1:inference-profile/us.anthropic.claude-sonnet-4-6",
+        "input": {
+            "inputBodyJson": {
+                "system": [{"text": text}, {"cachePoint": {"type": "default"}}],
+                "messages": [{"role": "user", "content": [{"text": "Hi"}]}],
+            }
+        },
+    },
+    "bedrock.converse on Nova by invoke_model": lambda text: {
+        "url": "/model/us.amazon.nova-pro-v1:0/invoke",
+        "request": {
+            "system": [{"text": text, "cachePoint": {"type": "default"}}],
+            "messages": [{"role": "user", "content": [{"text": "Hi"}]}],
+        },
+    },
+    "anthropic.messages on Vertex": lambda text: {
+        "url": "https://api.example/v1/projects/a/publishers/anthropic/models/claude-haiku-4-5@20251001:rawPredict",
+        "request": {
+            "anthropic_version": "vertex-2023-10-16",
+            "system": [{"type": "text", "text": text, **MARKER}],
+            "messages": [{"role": "user", "content": "Hi"}],
+        },
+    },
+    "anthropic.messages on DeepSeek": lambda text: {
+        "model": "deepseek-chat",
+        "system": text,
+        "messages": [{"role": "user", "content": "Hi"}],
+    },
+    "openai.chat on Azure": lambda text: {
+        "url": "https://api.example/openai/deployments/gpt-5/chat/completions?api-version=1",
+        "request": {"messages": chat("", text)["messages"]},
+    },
+    "openai.chat on Mistral": lambda text: chat("mistral-large-latest", text),
+    "openai.chat on Ollama": lambda text: {"url": "/api/chat", "request": chat("llama3.3", text)},
+    "openai.chat on Cohere": lambda text: {"url": "/v2/chat", "request": chat("command-a-03-2025", text)},
+    "gemini as the SDK is called": lambda text: {
+        "model": "gemini-2.5-pro",
+        "contents": "Hi",
+        "config": {"system_instruction": text},
+    },
+    "gemini as an interaction": lambda text: {
+        "url": "https://api.example/v1beta/interactions",
+        "request": {"model": "gemini-2.5-pro", "system_instruction": text, "input": "Hi"},
+    },
     "gemini by its address": lambda text: {
         "url": "https://api.example/v1beta/models/gemini-2.5-pro:generateContent",
         "request": {
@@ -109,12 +160,16 @@ PROVIDERS = {
 
 
 @pytest.mark.parametrize("name", PROVIDERS)
-def test_each_provider(replay, handbook, name):
-    stable = replay([PROVIDERS[name](handbook)] * 2)
+def test_each_provider(replay, write, handbook, name):
+    def replayed(*texts):
+        write({"log": lines(map(PROVIDERS[name], texts))})
+        return replay("log")
+
+    stable = replayed(handbook, handbook)
     assert (stable["findings"], stable["hits"]) == ([], [False, True])
     assert stable["requests"][0]["api"] == name.split()[0]
     assert stable["requests"][0]["models"]
-    assert replay([PROVIDERS[name](f"At 09:00:0{n}. {handbook}") for n in range(2)])["faults"] == ["clock-in-prefix"]
+    assert replayed(*(f"At 09:00:0{n}. {handbook}" for n in range(2)))["faults"] == ["clock-in-prefix"]
 
 
 @pytest.mark.parametrize(
@@ -126,10 +181,34 @@ def test_each_provider(replay, handbook, name):
         {"usage": {"prompt_tokens": 100, "prompt_cache_hit_tokens": 90}},
         {"usage": {"inputTokens": 10, "cacheReadInputTokens": 90}},
         {"usageMetadata": {"promptTokenCount": 100, "cachedContentTokenCount": 90}},
+        [{"interaction": {"usage": {"total_input_tokens": 100, "total_cached_tokens": 90}}}],
+        {"usage": {"inputTokens": 10, "cacheReadInputTokenCount": 90}},
+        {"usage": {"tokens": {"input_tokens": 100}, "cached_tokens": 90}},
     ],
 )
 def test_each_provider_counts_in_its_own_way(response):
     assert usage_in(response) == Usage(read=90, plain=10)
+
+
+def test_a_top_level_marker_is_refused_by_invoke_model(replay, handbook):
+    entry = PROVIDERS["anthropic.messages on Bedrock"](handbook)
+    assert replay([entry | {"request": entry["request"] | MARKER}])["faults"] == ["invalid-breakpoint"]
+
+
+@pytest.mark.parametrize("status", [0, 307, 429, 529])
+def test_a_request_that_was_not_served_writes_nothing_for_its_retry(replay, ask, status):
+    report = replay([{"request": ask(), "status": status}, ask(), ask()])
+    assert (report["findings"], report["hits"], report["summary"]["failed"]) == ([], [False, False, True], 1)
+
+
+@pytest.mark.parametrize("name", ["bare bodies", "HAR", "a YAML cassette"])
+def test_a_piece_past_the_limit_is_refused(run, write, ask, monkeypatch, name):
+    for limit in ("LARGEST_JSON", "LARGEST_YAML"):
+        monkeypatch.setattr(f"prefixlint.traffic.logs.files.{limit}", 5000)
+    write({"log": FORMATS[name]([ask()] * 2)})
+    result = run("replay", "log")
+    assert result.exit_code == 2
+    assert "MB in one piece" in result.stderr
 
 
 def test_a_log_of_version_1_can_be_read():
@@ -210,7 +289,8 @@ def test_a_missing_log_and_a_report_that_would_overwrite_one(run, log, ask):
 KEYS = (
     "model modelId messages contents input system instructions tools toolConfig role content parts text type "
     "cache_control cachePoint ttl request response time latency url status usage input_tokens error tool_calls "
-    "systemInstruction cachedContent previous_response_id thinking requests log entries interactions method uri body"
+    "systemInstruction cachedContent previous_response_id thinking requests log entries interactions method uri body "
+    "config schemaType inputBodyJson output system_instruction toolUse generationConfig"
 )
 WORDS = "user assistant system text ephemeral 1h tool_result claude-sonnet-4-6 gpt-5.6 POST /v1/messages"
 keys = st.sampled_from(KEYS.split())

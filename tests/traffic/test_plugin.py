@@ -3,6 +3,9 @@
 import asyncio
 import subprocess
 import sys
+import threading
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 
 import anthropic
 import httpx2
@@ -99,6 +102,25 @@ def test_a_fan_out_is_seen_unless_the_cache_is_warm(prompt_cache, ask):
     asyncio.run(fan_out("Anew. ", warms=False))
     with pytest.raises(AssertionError, match="cold-fan-out"):
         prompt_cache.assert_stable()
+
+
+def test_a_fan_out_over_threads_is_seen(prompt_cache, ask):
+    together = threading.Barrier(3)
+
+    def answer(_):
+        together.wait()
+        return httpx2.Response(200, json={"content": []})
+
+    client = anthropic.Anthropic(http_client=httpx2.Client(transport=httpx2.MockTransport(answer)))
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda n: client.messages.create(**ask(f"Item {n}")), range(3)))
+    with pytest.raises(AssertionError, match="cold-fan-out"):
+        prompt_cache.assert_stable()
+
+
+def test_a_library_that_cannot_be_answered_is_stopped(prompt_cache, server):
+    with pytest.raises(pytest.fail.Exception, match="with urllib, so it was not sent"):
+        urllib.request.urlopen(f"{server.url}/v1/messages", b"{}")
 
 
 def test_the_users_own_mock_answers(prompt_cache, ask):

@@ -112,7 +112,8 @@ def test_openai_and_that_the_address_in_a_log_is_not_used(verify, server, log, h
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        ({"model": "gemini-2.5-pro", "contents": [{"parts": [{"text": "Hi"}]}]}, "verify sends only to"),
+        ({"model": "gemini-2.5-pro", "input": "Hi"}, "verify cannot send to"),
+        ({"contents": [{"parts": [{"text": "Hi"}]}]}, "names no model"),
         ({"model": "gpt-5", "input": "Hi", "conversation": "conv_1"}, "could change something"),
         ({"level": "info"}, "line 1: not a request"),
     ],
@@ -121,6 +122,14 @@ def test_what_is_not_sent(verify, server, log, body, words):
     log([body])
     assert words in verify().stderr
     assert not server.seen
+
+
+@pytest.mark.parametrize(("model", "url"), [("deepseek-chat", ""), ("gpt-5", "https://our.example/chat/completions")])
+def test_a_prompt_for_another_host_does_not_go_to_the_default_one(verify, log, monkeypatch, model, url):
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    log([{"url": url, "request": {"model": model, "messages": [{"role": "user", "content": "Hi"}]}}])
+    # Nothing is confirmed, so nothing is sent even if this fails.
+    assert "set OPENAI_BASE_URL to where it should go" in verify(arguments=["log.jsonl"], typed="n\n").stderr
 
 
 SITE = """

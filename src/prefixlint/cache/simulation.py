@@ -174,6 +174,11 @@ class Cache:
             self._sweep_at = max(FIRST_SWEEP, 2 * len(self._entries))
 
 
+def is_too_slow(earlier: Request, later: Request) -> bool:
+    """Whether even the longest TTL runs out between them."""
+    return later.time - earlier.time > max(FAMILIES[later.family].ttl_seconds.values())
+
+
 def ttls_of(model: Model | None, family: Family) -> list[str]:
     """The TTLs on offer, the default first."""
     rules = FAMILIES[family]

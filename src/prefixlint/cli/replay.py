@@ -12,9 +12,9 @@ from prefixlint.errors import UserError
 from prefixlint.report.formats import FORMATS
 lazy from prefixlint.check import Options
 lazy from prefixlint.report.places import shown_path
-lazy from prefixlint.traffic.logs import read_logs
-lazy from prefixlint.traffic.output import render_review
-lazy from prefixlint.traffic.page import render_page
+lazy from prefixlint.traffic.logs.files import read_logs
+lazy from prefixlint.traffic.output.formats import render_review
+lazy from prefixlint.traffic.output.page import render_page
 lazy from prefixlint.traffic.review import Wishes, review
 
 _FILE = click.Path(dir_okay=False, path_type=Path)

@@ -12,9 +12,9 @@ lazy from prefixlint.project.settings import load_settings
 lazy from prefixlint.report.excerpt import escape
 lazy from prefixlint.report.summary import count
 lazy from prefixlint.report.text import money
-lazy from prefixlint.traffic.usage import Usage
-lazy from prefixlint.traffic.verify.live import Sender
+lazy from prefixlint.traffic.logs.usage import Usage
 lazy from prefixlint.traffic.verify.probe import Cost, Probe, cost_of, saved_probe
+lazy from prefixlint.traffic.verify.sdks import sender_for
 lazy from prefixlint.traffic.verify.site import site_probe
 lazy from prefixlint.traffic.verify.verdict import judge
 
@@ -35,7 +35,7 @@ def verify(*, target: str, yes: bool, timeout: float) -> None:
     path, line = (Path(found[1]), int(found[2])) if found else (Path(target), None)
     probe = site_probe(path, line) if path.suffix in (".py", ".ipynb") else saved_probe(path, line)
     cost = cost_of(probe, model_table(load_settings(Path.cwd())))
-    sender = Sender(probe, timeout)
+    sender = sender_for(probe, timeout)
     click.echo(escape(_plan(probe, cost, sender.host)))
     if not (yes or _is_confirmed()):
         raise UserError("nothing was sent; pass --yes to send without being asked")
@@ -48,7 +48,7 @@ def verify(*, target: str, yes: bool, timeout: float) -> None:
 
 def _plan(probe: Probe, cost: Cost, host: str) -> str:
     size = f"about {cost.tokens:,} tokens of input and at most {count(probe.output_tokens, 'token')} of output each"
-    plan = f"This sends 2 requests for {probe.request.model} to {host}, with {size}."
+    plan = f"This sends 2 requests for {probe.model} to {host}, with {size}."
     if cost.dollars is None:
         return f"{plan} The model's price is unknown."
     hit, miss = map(money, cost.dollars)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from prefixlint.cache.families import FAMILIES
+from prefixlint.cache.simulation import is_too_slow
 from prefixlint.finding import Finding, Severity
 from prefixlint.losses.cause import Lost
 from prefixlint.losses.evidence import Comparison, Evidence
@@ -26,8 +27,7 @@ def missing_breakpoint(evidence: Evidence) -> Iterator[Finding]:
     for comparison in evidence.comparisons:
         for earlier, later, is_conversation, _ in comparison.pairs:
             rules = FAMILIES[later.family]
-            is_too_slow = later.time - earlier.time > max(rules.ttl_seconds.values())
-            if not rules.needs_markers or later.is_linked or later.bad_markers or is_too_slow:
+            if not rules.needs_markers or later.is_linked or later.bad_markers or is_too_slow(earlier, later):
                 continue
             if not any(each for request in evidence.prompts[prompt_of(later)] for each in request.markers()):
                 yield from _unmarked(earlier, later, evidence, is_conversation=is_conversation)

@@ -6,9 +6,9 @@ from prefixlint.cache.estimate import Size
 from prefixlint.cache.models import Model
 from prefixlint.cache.tokens import TokenCounter
 from prefixlint.request import Block
+from prefixlint.traffic.misses.similarity import common_end, common_start
 from prefixlint.traffic.recent import Recent
 from prefixlint.traffic.sent import block_text
-from prefixlint.traffic.similarity import common_end, common_start
 
 _LONG = 4000
 """Characters."""

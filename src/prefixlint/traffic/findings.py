@@ -8,9 +8,9 @@ from prefixlint.report.places import shown_path
 from prefixlint.report.text import money
 from prefixlint.rules.wording import duration
 from prefixlint.span import Span, Step
-from prefixlint.traffic.causes import Cause
-from prefixlint.traffic.looks import Look
-from prefixlint.traffic.misses import Miss
+from prefixlint.traffic.misses.causes import Cause
+from prefixlint.traffic.misses.looks import Look
+from prefixlint.traffic.misses.miss import Miss
 from prefixlint.traffic.refusals import Refusal
 from prefixlint.traffic.totals import Bill
 

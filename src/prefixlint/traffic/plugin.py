@@ -7,6 +7,6 @@ import pytest
 def prompt_cache(monkeypatch: pytest.MonkeyPatch) -> object:
     """Records what the model SDKs send and answers them offline. End with `prompt_cache.assert_stable()`."""
     # Pytest looks at every name of a plugin, which would load a lazy import too.
-    from prefixlint.traffic.recorder import PromptCache  # noqa: PLC0415
+    from prefixlint.traffic.fixture.recorder import PromptCache  # noqa: PLC0415
 
     return PromptCache(monkeypatch)

@@ -12,10 +12,10 @@ from prefixlint.rules.invalid_breakpoint import invalid_breakpoint
 from prefixlint.rules.too_many_breakpoints import too_many_breakpoints
 from prefixlint.rules.ttl_order import ttl_order
 from prefixlint.span import Span
-from prefixlint.traffic.causes import MOST_CAUSES, NAMED_MISSES
-from prefixlint.traffic.exchange import Exchange
+from prefixlint.traffic.logs.exchange import Exchange
+from prefixlint.traffic.logs.usage import Failure
+from prefixlint.traffic.misses.causes import MOST_CAUSES, NAMED_MISSES
 from prefixlint.traffic.recent import Recent
-from prefixlint.traffic.usage import Failure
 
 _RULES = (too_many_breakpoints, ttl_order, invalid_breakpoint)
 _UNEXPLAINED = Finding(

@@ -10,18 +10,19 @@ from prefixlint.cache.simulation import Cache
 from prefixlint.finding import RequestSite
 from prefixlint.losses.sizes import Sizer
 from prefixlint.request import Request
-from prefixlint.traffic.bad_entries import BadEntries
-from prefixlint.traffic.causes import Causes
-from prefixlint.traffic.convert import Converter
 from prefixlint.traffic.counter import LogCounter
-from prefixlint.traffic.exchange import Exchange
-from prefixlint.traffic.logs import UNREADABLE, BadEntry, Entry
-from prefixlint.traffic.misses import Miss, find_miss
+from prefixlint.traffic.logs.bad_entries import BadEntries
+from prefixlint.traffic.logs.convert import Converter
+from prefixlint.traffic.logs.exchange import Exchange
+from prefixlint.traffic.logs.files import UNREADABLE, BadEntry, Entry
+from prefixlint.traffic.logs.usage import Usage
+from prefixlint.traffic.misses.causes import Causes
+from prefixlint.traffic.misses.miss import Miss
+from prefixlint.traffic.misses.search import find_miss
+from prefixlint.traffic.misses.untangle import Untangler
 from prefixlint.traffic.refusals import Refusals
 from prefixlint.traffic.sent import Sent, is_partly_seen
 from prefixlint.traffic.totals import Bill, Totals
-from prefixlint.traffic.untangle import Untangler
-from prefixlint.traffic.usage import Usage
 from prefixlint.traffic.waves import Waves
 
 MOST_ROWS = 100_000
@@ -92,17 +93,19 @@ class Replay:
             self._serve(request, entry)
 
     def _serve(self, request: Request, exchange: Exchange) -> None:
-        request.wave = self._waves.of(exchange)
-        outcome, model = self._cache.send(request), self.sizer.model(request)
+        sent = Sent(request, exchange.usage)
+        link = self.untangler.follow(sent)
+        request.wave = self._waves.of(exchange, link)
+        sent.outcome = outcome = self._cache.send(request)
+        model = self.sizer.model(request)
         name = model.id if model else request.model or "unnamed model"
         if name not in self.totals:
             self.totals[name] = Totals(model)
         self.totals[name].add(outcome, exchange.usage)
 
-        sent = Sent(request, outcome, exchange.usage)
         self.partly_seen += sent.is_partly_seen
         self.causes.note_read(sent)
-        if miss := find_miss(sent, self.untangler.follow(sent), self.sizer):
+        if miss := find_miss(sent, link, self.sizer):
             self.causes.add(miss, sent, model)
         if len(self.rows) < self._most_rows:
             predicted = Usage(outcome.read, outcome.written, outcome.plain)

@@ -10,9 +10,9 @@ from prefixlint.finding import Finding, Severity
 from prefixlint.project.settings import load_settings
 from prefixlint.scope import disabled_rules
 from prefixlint.suppressions import Suppressions
-from prefixlint.traffic.causes import Cause
 from prefixlint.traffic.findings import cause_finding, refusal_finding
-from prefixlint.traffic.logs import Entry
+from prefixlint.traffic.logs.files import Entry
+from prefixlint.traffic.misses.causes import Cause
 from prefixlint.traffic.replay import Replay
 lazy from prefixlint.traffic.source import SourceMap
 

@@ -8,14 +8,16 @@ from prefixlint.cache.families import FAMILIES
 from prefixlint.cache.simulation import Outcome
 from prefixlint.losses.sizes import cached_end
 from prefixlint.request import Block, Part, Request, Section
-from prefixlint.traffic.usage import Usage
+from prefixlint.traffic.logs.usage import Usage
 
 
 class Sent:
-    def __init__(self, request: Request, outcome: Outcome, recorded: Usage | None = None) -> None:
+    outcome: Outcome
+    """Set once it has gone through the cache model."""
+
+    def __init__(self, request: Request, recorded: Usage | None = None) -> None:
         self.request = request
         self.blocks = blocks = request.blocks
-        self.outcome = outcome
         self.recorded = recorded
         self.prints = [hash(block.fingerprint) for block in blocks]
         self.prefixes = _running(self.prints)

@@ -17,8 +17,8 @@ from prefixlint.request import Block, Kind, Part, Request, Section
 from prefixlint.rules.wording import marker_steps, next_marker, trail_to
 from prefixlint.scope import find_scopes
 from prefixlint.span import Span, Step
-from prefixlint.traffic.looks import Look
-from prefixlint.traffic.misses import Miss
+from prefixlint.traffic.misses.looks import Look
+from prefixlint.traffic.misses.miss import Miss
 from prefixlint.traffic.sent import block_text
 
 _TELLING = 12

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from prefixlint.cache.models import Model
 from prefixlint.cache.simulation import Outcome
-from prefixlint.traffic.usage import Usage
+from prefixlint.traffic.logs.usage import Usage
 
 
 class Verdict(StrEnum):

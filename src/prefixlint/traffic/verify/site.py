@@ -14,9 +14,10 @@ from prefixlint.errors import UserError
 from prefixlint.report.places import shown_path
 from prefixlint.request import Block, Family, Request, Section
 from prefixlint.span import Span
+from prefixlint.traffic.logs.exchange import Exchange, decode_fields
+from prefixlint.traffic.logs.wires import CHAT, MESSAGES, RESPONSES, Wire
 from prefixlint.traffic.sent import block_text, text_of
 from prefixlint.traffic.verify.probe import Body, Probe, probe_of
-from prefixlint.traffic.wires import CHAT, MESSAGES, RESPONSES, Wire
 
 QUESTION = "Say OK."
 _WIRES = frozendict({anthropic.MESSAGES: MESSAGES, openai.CHAT: CHAT, openai.RESPONSES: RESPONSES})
@@ -45,7 +46,8 @@ def site_probe(path: Path, line: int | None) -> Probe:
         places = dict.fromkeys(_place(_calls(each)[0]) for each in (request, *others))
         remedy = f"name one of {', '.join(places)}" if len(places) > 1 else _INSTEAD
         raise UserError(f"{len(others) + 1} different requests are sent from there; {remedy}")
-    return probe_of(_WIRES[request.api], _body(request), request.span)
+    wire = _WIRES[request.api]
+    return probe_of(Exchange(request.span, decode_fields(json.dumps(_body(request))), wire.path), wire)
 
 
 def _calls(request: Request) -> list[Span]:

@@ -3,7 +3,7 @@
 from prefixlint.cache.families import FAMILIES
 from prefixlint.cache.models import Model
 from prefixlint.request import Request
-from prefixlint.traffic.usage import Usage
+from prefixlint.traffic.logs.usage import Usage
 
 
 def judge(first: Usage, second: Usage, request: Request, model: Model | None) -> tuple[bool, str]:

@@ -20,8 +20,8 @@ lazy import yaml
 
 from prefixlint.errors import UserError
 from prefixlint.span import Span
-from prefixlint.traffic.archives import GZIP_MAGIC, from_cassette, from_har
-from prefixlint.traffic.exchange import (
+from prefixlint.traffic.logs.archives import GZIP_MAGIC, from_cassette, from_har
+from prefixlint.traffic.logs.exchange import (
     BadEntryError,
     Exchange,
     Fields,
@@ -34,6 +34,9 @@ from prefixlint.traffic.exchange import (
 STDIN = Path("-")
 UNREADABLE = (ValueError, RecursionError)
 """What decoding raises."""
+LARGEST_JSON = 500_000_000
+"""Bytes in one line, or in a file that is one JSON value. Either is held in memory."""
+LARGEST_YAML = 100_000_000
 _BUFFER = 1 << 20
 _SNIFFED = 4096
 _OVERTAKEN = 64
@@ -78,19 +81,28 @@ def read_log(path: Path) -> Iterator[Entry]:
 def read_stream(file: BinaryIO, path: str) -> Iterator[Entry]:
     number = 0
     try:
-        head = (file.read(_SNIFFED) + file.readline()).removeprefix(codecs.BOM_UTF8)
+        head = (file.read(_SNIFFED) + file.readline(LARGEST_JSON)).removeprefix(codecs.BOM_UTF8)
         if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             yield BadEntry(Span(path, 1), "the file is in UTF-16; save it as UTF-8")
         elif _CASSETTE.search(head, endpos=_SNIFFED):
-            yield from _yaml_cassette(head + file.read(), path)
+            yield from _yaml_cassette(_within(LARGEST_YAML, head + file.read(LARGEST_YAML), path), path)
         elif _INDENTED_JSON.match(head):
-            yield from _document(head + file.read(), Span(path, 1))
+            yield from _document(_within(LARGEST_JSON, head + file.read(LARGEST_JSON), path), Span(path, 1))
         else:
-            for number, line in enumerate(chain(io.BytesIO(head), file), 1):
+            lines = chain(io.BytesIO(head), iter(partial(file.readline, LARGEST_JSON + 1), b""))
+            for number, line in enumerate(lines, 1):
                 if not line.isspace():
-                    yield from _document(line, Span(path, number))
+                    # Files that were joined each bring their own mark.
+                    data = _within(LARGEST_JSON, line, path).removeprefix(codecs.BOM_UTF8)
+                    yield from _document(data, Span(path, number))
     except OSError, EOFError, zlib.error:
         yield BadEntry(Span(path, number + 1), "the file is cut short or damaged from here on")
+
+
+def _within(limit: int, data: bytes, path: str) -> bytes:
+    if len(data) > limit:
+        raise UserError(f"`{path}` holds over {limit // 10**6} MB in one piece; give it as JSON Lines, or split it")
+    return data
 
 
 def _by_time(entries: Iterable[Entry]) -> Iterator[tuple[float, int, Entry]]:

@@ -15,6 +15,8 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Raw
 
+from prefixlint.apis.anthropic import finish, messages_draft, refuse_top_level_marker
+from prefixlint.apis.hosts import Host, family_at
 from prefixlint.apis.http import send_body
 from prefixlint.cache.models import BEDROCK
 from prefixlint.evaluate.arguments import Call
@@ -26,9 +28,17 @@ from prefixlint.project.project import Project
 from prefixlint.project.source import Source
 from prefixlint.request import Block, Family, Request, Section
 from prefixlint.span import Span
-from prefixlint.traffic.exchange import BadEntryError, Exchange, decode_items, starts_with
+from prefixlint.traffic.logs.bodies import normalised
+from prefixlint.traffic.logs.exchange import BadEntryError, Exchange, decode_items, starts_with
+from prefixlint.traffic.logs.wires import (
+    MESSAGES,
+    Wire,
+    host_of,
+    is_on_bedrock,
+    model_of,
+    wire_of,
+)
 from prefixlint.traffic.recent import Recent
-from prefixlint.traffic.wires import Wire, host_of, is_on_bedrock, model_of, wire_of
 
 MEMO_BYTES = 40_000_000
 _BLOCK_BYTES = 900
@@ -65,12 +75,15 @@ class Converter:
 
     def _draft(self, body: dict[str, Any], exchange: Exchange, wire: Wire) -> Request:
         body[wire.model] = model_of(exchange, wire)
-        arguments = from_data(_as_the_api_reads(body, wire), "", _NOWHERE)
+        arguments = from_data(normalised(body, wire), "", _NOWHERE)
         assert type(arguments) is Dict
         run = Run(self._project, (), Choices())
         run.limit = sys.maxsize
         call = Call(Place(Frame(run, self._source, None), self._source.tree.body[0]), keywords=arguments)
-        send_body(call, wire.form, arguments, host_of(exchange))
+        if wire is MESSAGES:
+            _send_messages(call, exchange)
+        else:
+            send_body(call, wire.form, arguments, host_of(exchange))
         request = run.requests[0]
         request.api = wire.api
         request.platform = BEDROCK if is_on_bedrock(exchange) else request.platform
@@ -135,6 +148,18 @@ class Converter:
         return [*blocks, *(block for block in drafted[start:] if block.message < 0)]
 
 
+def _send_messages(call: Call, exchange: Exchange) -> None:
+    """Other hosts serve Claude's API too, by rules of their own."""
+    draft = messages_draft(call, call.keywords)
+    request, host = draft.request, host_of(exchange)
+    if "anthropic_version" not in exchange.body and request.model:
+        request.family = family_at(host if host is Host.DEEPSEEK else Host.MAKER, request.model)
+    elif is_on_bedrock(exchange):
+        request.platform = BEDROCK
+        refuse_top_level_marker(draft, "`invoke_model`")
+    finish(draft)
+
+
 def _opening(messages: Sequence[Raw]) -> Iterator[Any]:
     """Up to the first that is no instruction, since a draft lifts only those before it into the system text."""
     for raw in messages:
@@ -151,22 +176,3 @@ def _by_message(blocks: Sequence[Block]) -> list[tuple[Block, ...]]:
 
 def _renumbered(block: Block, number: int) -> Block:
     return replace(block, message=number, label=_MESSAGE_NUMBER.sub(str(number), block.label, count=1))
-
-
-def _as_the_api_reads(body: dict[str, Any], wire: Wire) -> dict[str, Any]:
-    """A tool or a block is parsed into fields, so their order and their nulls are not in the prompt.
-
-    What a field holds, such as a schema, is rendered as it came.
-    """
-
-    def parsed(items: Any) -> Any:
-        if not isinstance(items, list):
-            return items
-        return [
-            {key: parsed(item[key]) if key == "content" else item[key] for key in sorted(item) if item[key] is not None}
-            if isinstance(item, dict)
-            else item
-            for item in items
-        ]
-
-    return body | {name: parsed(body[name]) for name in ("tools", wire.history) if name in body}

@@ -5,7 +5,7 @@ from collections import Counter
 from enum import StrEnum
 from typing import NamedTuple
 
-from prefixlint.traffic.similarity import common_end, common_start
+from prefixlint.traffic.misses.similarity import common_end, common_start
 
 _WINDOW = 300
 """Characters on each side of a difference that are read."""

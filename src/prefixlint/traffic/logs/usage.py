@@ -37,8 +37,10 @@ def usage_in(response: Any) -> Usage | None:
 
 
 def failure_in(response: Any, status: Any = None) -> Failure | None:
-    errors = [event["error"] for event in _events(response) if isinstance(event, dict) and event.get("error")]
-    if not errors and not (isinstance(status, int) and status >= HTTPStatus.BAD_REQUEST):
+    """A HAR file gives the status 0 to a request that had no answer."""
+    events = (event for event in _events(response) if isinstance(event, dict))
+    errors = [error for event in events if (error := event.get("error") or event.get("Error"))]
+    if not errors and not (isinstance(status, int) and not 0 < status < HTTPStatus.MULTIPLE_CHOICES):
         return None
     words = str(errors or response)
     is_refusal = status == HTTPStatus.BAD_REQUEST or _REFUSAL.search(words)
@@ -60,14 +62,16 @@ def _usage_of(event: Any) -> Usage | None:
     match event:
         case {"usage": dict(usage)} | {"usageMetadata": dict(usage)} | {"usage_metadata": dict(usage)}:
             return _counts(usage)
-        case {"message": dict(inner)} | {"response": dict(inner)} | {"metadata": dict(inner)} | {"body": dict(inner)}:
+        case {"message": dict(inner)} | {"interaction": dict(inner)}:
+            return _usage_of(inner)
+        case {"response": dict(inner)} | {"metadata": dict(inner)} | {"body": dict(inner)}:
             return _usage_of(inner)
     return None
 
 
 def _counts(usage: dict[str, Any]) -> Usage | None:
     """Claude and Bedrock leave reads and writes out of the input count. The others include them."""
-    details = usage.get("input_tokens_details") or usage.get("prompt_tokens_details")
+    details = usage.get("input_tokens_details") or usage.get("prompt_tokens_details") or usage.get("tokens")
     fields = usage | details if isinstance(details, dict) else usage
 
     def count(*names: str) -> int:
@@ -76,12 +80,17 @@ def _counts(usage: dict[str, Any]) -> Usage | None:
     read = count(
         "cache_read_input_tokens",
         "cacheReadInputTokens",
+        "cacheReadInputTokenCount",
         "cached_tokens",
+        "total_cached_tokens",
         "prompt_cache_hit_tokens",
         "cachedContentTokenCount",
         "cached_content_token_count",
     )
-    written = count("cache_creation_input_tokens", "cacheWriteInputTokens", "cache_write_tokens")
-    whole = count("prompt_tokens", "promptTokenCount", "prompt_token_count", *(["input_tokens"] if details else []))
+    written = count(
+        "cache_creation_input_tokens", "cacheWriteInputTokens", "cacheWriteInputTokenCount", "cache_write_tokens"
+    )
+    whole = count("prompt_tokens", "promptTokenCount", "prompt_token_count", "total_input_tokens")
+    whole = whole or (count("input_tokens") if details else 0)
     found = Usage(read, written, max(0, whole - read - written) if whole else count("input_tokens", "inputTokens"))
     return found if found.total else None

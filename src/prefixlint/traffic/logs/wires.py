@@ -9,7 +9,7 @@ import msgspec
 from prefixlint.apis import anthropic, bedrock, gemini, openai
 from prefixlint.apis.hosts import Host, host_at
 from prefixlint.apis.http import form_at, model_in
-from prefixlint.traffic.exchange import BadEntryError, Exchange, Fields, decode_items, field, starts_with
+from prefixlint.traffic.logs.exchange import BadEntryError, Exchange, Fields, decode_items, field, starts_with
 
 
 class Wire(NamedTuple):
@@ -18,18 +18,24 @@ class Wire(NamedTuple):
     api: str
     history: str = "messages"
     model: str = "model"
+    path: str = ""
+    """From the base address of its SDK, where that does not go by the model."""
 
 
-MESSAGES = Wire("messages", anthropic.MESSAGES)
-CHAT = Wire("chat", openai.CHAT)
-RESPONSES = Wire("responses", openai.RESPONSES, history="input")
+MESSAGES = Wire("messages", anthropic.MESSAGES, path="/v1/messages")
+CHAT = Wire("chat", openai.CHAT, path="/chat/completions")
+RESPONSES = Wire("responses", openai.RESPONSES, history="input", path="/responses")
 CONVERSE = Wire("converse", bedrock.CONVERSE, model="modelId")
 GEMINI = Wire("gemini", gemini.API, history="contents")
+INTERACTIONS = Wire("responses", gemini.API, history="input")
+"""Gemini's newer API, which is laid out as Responses is."""
 
 _BY_FORM = frozendict({wire.form: wire for wire in (MESSAGES, CHAT, RESPONSES, CONVERSE, GEMINI)})
-_OF_ANY_FORM = re.compile(r"/model/.*/invoke(?:-with-response-stream)?$|/api/chat$|/v2/chat$")
-"""Bedrock's `invoke_model`, Ollama and Cohere."""
+_OF_ANY_FORM = re.compile(r"/model/.*/invoke(?:-with-response-stream)?$|/api/chat$|/v2/chat$|/v1\w*/interactions$")
+"""Bedrock's `invoke_model`, Ollama, Cohere and Gemini's interactions."""
 _AZURE_DEPLOYMENT = re.compile(r"/deployments/([^/]+)/")
+_NO_PROMPT = re.compile(r"embed|moderation|tts")
+"""Models that take an `input` too."""
 _CONVERSE_KEYS = frozenset({"modelId", "inferenceConfig", "toolConfig", "schemaVersion"})
 _CHAT_KEYS = frozenset({"max_completion_tokens", "response_format", "prompt_cache_key", "stream_options"})
 
@@ -49,11 +55,15 @@ def host_of(exchange: Exchange) -> Host:
 
 
 def is_on_bedrock(exchange: Exchange) -> bool:
-    return "bedrock" in exchange.url or "bedrock" in str(field(exchange.body, "anthropic_version"))
+    return (
+        "bedrock" in exchange.url
+        or "/model/" in exchange.url
+        or "bedrock" in str(field(exchange.body, "anthropic_version"))
+    )
 
 
 def model_of(exchange: Exchange, wire: Wire) -> str | None:
-    if isinstance(model := field(exchange.body, wire.model), str):
+    if isinstance(model := field(exchange.body, wire.model) or field(exchange.body, "model"), str):
         return model
     path = unquote(_path(exchange.url))
     return model_in(path) or ((found := _AZURE_DEPLOYMENT.search(path)) and found[1])
@@ -74,7 +84,9 @@ def _by_shape(body: Fields, url: str) -> Wire:
     if "contents" in body:
         return GEMINI
     if not starts_with(body.get("messages"), b"["):
-        if url or not model or "embed" in model or "moderation" in model:
+        if "gemini" in model and "embed" not in model and (not url or is_model_url(url)):
+            return INTERACTIONS
+        if url or not model or _NO_PROMPT.search(model):
             raise BadEntryError("not a request")
         return RESPONSES
     if "anthropic_version" in body:
@@ -85,7 +97,7 @@ def _by_shape(body: Fields, url: str) -> Wire:
             return CONVERSE
     if not _CONVERSE_KEYS.isdisjoint(body):
         return CONVERSE
-    if not (model or url):
+    if not (model or model_in(url)):
         raise BadEntryError("not a request: it names no model")
     if "system" in body:
         return MESSAGES

@@ -9,11 +9,11 @@ from prefixlint.report.excerpt import escape
 from prefixlint.report.formats import render
 from prefixlint.report.json import Json, json_document
 from prefixlint.report.places import shown_path
-from prefixlint.traffic.causes import Cause
-from prefixlint.traffic.misses import Miss
+from prefixlint.traffic.misses.causes import Cause
+from prefixlint.traffic.misses.miss import Miss
+from prefixlint.traffic.output.summary import summary, verdict
 from prefixlint.traffic.replay import Row
 from prefixlint.traffic.review import Review
-from prefixlint.traffic.summary import summary, verdict
 from prefixlint.traffic.totals import Tokens
 
 _HEADING = 12

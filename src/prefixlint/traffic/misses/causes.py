@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from prefixlint.cache.models import Model
 from prefixlint.request import Request, Section
 from prefixlint.span import Span
-from prefixlint.traffic.misses import Miss
+from prefixlint.traffic.misses.miss import Miss
 from prefixlint.traffic.recent import Recent
 from prefixlint.traffic.sent import Sent
 

@@ -2,15 +2,19 @@
 
 import base64
 import gzip
+import io
 import zlib
 from typing import Any
 
 from prefixlint.span import Span
-from prefixlint.traffic.exchange import BadEntryError, Exchange, decode_fields, seconds
-from prefixlint.traffic.usage import failure_in, usage_in
-from prefixlint.traffic.wires import is_model_url
+from prefixlint.traffic.logs.aws_events import events_in
+from prefixlint.traffic.logs.exchange import BadEntryError, Exchange, decode_fields, seconds
+from prefixlint.traffic.logs.usage import failure_in, usage_in
+from prefixlint.traffic.logs.wires import is_model_url
 
 GZIP_MAGIC = b"\x1f\x8b"
+_LONGEST_REPLY = 50_000_000
+"""Bytes that are unpacked."""
 
 
 def from_har(entry: Any, span: Span) -> Exchange | None:
@@ -40,17 +44,18 @@ def from_cassette(entry: Any, span: Span) -> Exchange | None:
 def _exchange(span: Span, url: str, body: Any, status: Any, reply: Any) -> Exchange:
     if not isinstance(body, str | bytes):
         raise BadEntryError("its body was not recorded")
-    text = _as_text(reply)
-    return Exchange(span, decode_fields(body), url, usage=usage_in(text), failure=failure_in(text, status))
+    reply = _opened(reply)
+    return Exchange(span, decode_fields(body), url, usage=usage_in(reply), failure=failure_in(reply, status))
 
 
-def _as_text(reply: Any) -> Any:
+def _opened(reply: Any) -> str | list[Any] | None:
     if not isinstance(reply, bytes):
-        return reply
+        return reply if isinstance(reply, str) else None
     try:
-        return (gzip.decompress(reply) if reply.startswith(GZIP_MAGIC) else reply).decode(errors="replace")
+        data = gzip.GzipFile(fileobj=io.BytesIO(reply)).read(_LONGEST_REPLY) if reply.startswith(GZIP_MAGIC) else reply
     except OSError, EOFError, zlib.error:
         return None
+    return list(events_in(data)) or data.decode(errors="replace")
 
 
 def _at(data: Any, *keys: str) -> Any:

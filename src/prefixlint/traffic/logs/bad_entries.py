@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from prefixlint.finding import Skipped
-from prefixlint.traffic.logs import BadEntry
+from prefixlint.traffic.logs.files import BadEntry
 
 MOST_RANGES = 50
 

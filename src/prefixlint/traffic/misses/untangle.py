@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from prefixlint.traffic.misses.similarity import landmarks, shared_characters
 from prefixlint.traffic.recent import Recent
 from prefixlint.traffic.sent import Sent, block_text, is_reply
-from prefixlint.traffic.similarity import landmarks, shared_characters
 
 KEPT_BYTES = 120_000_000
 """Past this, the requests that have waited longest for a successor are forgotten."""

@@ -8,8 +8,8 @@ from prefixlint.report.excerpt import escape
 from prefixlint.report.places import shown_path, source_line
 from prefixlint.span import Span
 from prefixlint.traffic.findings import describe
+from prefixlint.traffic.output.summary import summary, verdict
 from prefixlint.traffic.review import Review
-from prefixlint.traffic.summary import summary, verdict
 
 ROWS_IN_A_GROUP = 200
 """A browser lays out only the groups that are open."""

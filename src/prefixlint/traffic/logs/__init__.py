@@ -1,0 +1,1 @@
+"""From the bytes of a log to a `Request` and the usage that was reported for it."""

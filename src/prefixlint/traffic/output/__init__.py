@@ -1,0 +1,1 @@
+"""A replay as text, as JSON and as a page."""
