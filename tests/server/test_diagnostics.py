@@ -206,9 +206,12 @@ async def test_a_file_in_another_encoding_has_the_same_columns_open_or_closed(ed
 
 async def test_a_notebook_is_checked_as_saved(editor, project, write):
     code = (project / "app.py").read_text().replace("system()", '"Be kind."')
-    cells = [{"cell_type": "code", "source": code.splitlines(keepends=True)}]
-    write({"trial.ipynb": json.dumps({"cells": cells}, indent=1)})
+    cell = {"cell_type": "code", "source": code.splitlines(keepends=True)}
     editor.open("app.py")
-    [diagnostic] = await editor.diagnostics("trial.ipynb")
-    assert diagnostic.message.startswith("cell 1")
-    assert "ephemeral" in (project / "trial.ipynb").read_text().split("\n")[diagnostic.range.start.line]
+    # Running a notebook moves its code down the file, and changes none of it.
+    for outputs in ([], [{"output_type": "stream", "text": ["Done."]}]):
+        write({"trial.ipynb": json.dumps({"cells": [{"outputs": outputs, **cell}]}, indent=1)})
+        editor.notice("trial.ipynb", "Changed" if outputs else "Created")
+        [diagnostic] = await editor.diagnostics("trial.ipynb")
+        assert diagnostic.message.startswith("cell 1")
+        assert "ephemeral" in (project / "trial.ipynb").read_text().split("\n")[diagnostic.range.start.line]

@@ -73,7 +73,8 @@ class Project:
 
     def _is_unchanged(self, path: str) -> bool:
         if path in self.contents:
-            return self._code(path) == self.contents[path]
+            # New output moves the code of a notebook to other lines of its file.
+            return not path.endswith(notebooks.SUFFIX) and self._code(path) == self.contents[path]
         known = self._texts.pop(path, None)
         return known is not None and self.text(path) == known
 
