@@ -79,3 +79,29 @@ def test_another_project_is_not_blamed(replay, ask, write):
     [finding] = replay([ask(before=f"Now: {time}\n") for time in TIMES], "--source", ".")["findings"]
     assert finding["path"] == "log.jsonl"
     assert "no request in the source resembles this one" in finding["notes"]
+
+
+def test_an_id_in_a_tool_call_is_traced_whatever_the_order_of_its_fields(replay, write, handbook):
+    app = """
+        import uuid
+        from pathlib import Path
+
+        import anthropic
+
+        def answer():
+            call = str(uuid.uuid4())
+            result = {"type": "tool_result", "tool_use_id": call, "content": Path("rules.md").read_text()}
+            anthropic.Anthropic().messages.create(
+                model="claude-sonnet-4-6",
+                max_tokens=100,
+                messages=[{"role": "user", "content": [{**result, "cache_control": {"type": "ephemeral"}}]}],
+            )
+    """
+    write({"app.py": app, "rules.md": handbook})
+    result = {"type": "tool_result", "content": handbook, "cache_control": {"type": "ephemeral"}}
+    turns = ({"role": "user", "content": [result | {"tool_use_id": call}]} for call in ("9f2c41d7", "03be77a5"))
+    [finding] = replay([{"model": "claude-sonnet-4-6", "messages": [turn]} for turn in turns], "--source", ".")[
+        "findings"
+    ]
+    assert finding["rule"] == "random-in-prefix"
+    assert 7 in lines_of(finding, "app.py")

@@ -4,6 +4,7 @@ A request that was rebuilt from source is a template: known text with holes. Lai
 which hole the difference falls in, and that hole carries its trail.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -24,6 +25,7 @@ from prefixlint.traffic.sent import block_text
 _TELLING = 12
 """Characters. Shorter text is found in any prompt."""
 _NEARLY = 0.9
+_BETWEEN_MEMBERS = re.compile(r'[{}]|, (?=")')
 _KIN = (
     {"clock-in-prefix", "random-in-prefix", "process-value-in-prefix", "request-data-in-prefix"},
     {"request-data-in-prefix", "changing-state-in-prefix", "breakpoint-after-changing-content", "history-rewritten"},
@@ -91,7 +93,7 @@ class SourceMap:
         is_sent = cache(text.__contains__)
 
         def likeness(request: Request) -> float:
-            pieces = {part.text for block in request.blocks for part in block.parts if part.text}
+            pieces = {piece for block in request.blocks for piece in _known_pieces(block)}
             sizes = [len(each) * (1 if is_sent(each) else -0.25) for each in pieces if len(each) >= _TELLING]
             return sum(sizes) + (request.model is not None and request.model == recorded.model)
 
@@ -111,6 +113,13 @@ class SourceMap:
             if finding.rule in kin and not sites.isdisjoint(lines) and (is_on_trail or not is_sure):
                 fitting.append(((is_on_trail, finding.rule == rule), finding))
         return max(fitting, key=lambda each: each[0])[1] if fitting else None
+
+
+def _known_pieces(block: Block) -> list[str]:
+    """JSON is cut into its members, since a recorded block has its fields sorted."""
+    texts = [part.text for part in block.parts if part.text]
+    is_json = block.section is Section.TOOLS or not block.type.endswith("text")
+    return [piece for text in texts for piece in _BETWEEN_MEMBERS.split(text)] if is_json else texts
 
 
 def _culprit(senders: Sequence[Request], recorded: Request, miss: Miss) -> _Culprit | None:

@@ -41,6 +41,8 @@ _BUFFER = 1 << 20
 _SNIFFED = 4096
 _OVERTAKEN = 64
 """The most entries by which one is moved back to its time."""
+_BYTE = re.compile(r"\(byte (\d+)\)$")
+"""Where the decoder stopped."""
 _CASSETTE = re.compile(rb"^interactions:", re.MULTILINE)
 _INDENTED_JSON = re.compile(rb'\s*[{\[]\s*\n\s*(?:"|\{\s*\n)|\s*\[\s*\n\s+\{')
 
@@ -132,7 +134,9 @@ def _document(data: bytes, span: Span) -> Iterator[Entry]:
             cursor = start + len(item)
             line += data.count(b"\n", start, cursor)
     except UNREADABLE as error:
-        yield BadEntry.of(span, error)
+        stop = _BYTE.search(str(error))
+        lines_before = data.rstrip().count(b"\n", 0, int(stop[1])) if stop else 0
+        yield BadEntry.of(Span(span.path, span.line + lines_before), error)
 
 
 def _container(fields: Fields) -> tuple[Raw, Callable[[Raw, Span], Exchange | None]] | None:
