@@ -3,6 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import batched
 from pathlib import Path
 from typing import Any, NamedTuple
 lazy import json
@@ -61,8 +62,9 @@ def write_baseline(file: Path, entries: Iterable[Entry]) -> None:
     folder = file.resolve().parent
     counts = Counter((os.path.relpath(it.path, folder).replace(os.sep, "/"), it, level) for it, level in entries)
     rows = [
-        {"path": path, "rule": it.rule, "symbol": it.symbol, "names": it.names, "level": level, "count": count}
+        {"path": path, "rule": it.rule, "symbol": it.symbol, "names": it.names, "level": level, "count": len(some)}
         for (path, it, level), count in sorted(counts.items())
+        for some in batched(range(count), _MAX_COUNT, strict=False)
     ]
     text = json.dumps({"format": FORMAT, "version": VERSION, "findings": rows}, indent=2)
     write_atomically(file, f"{text}\n".encode())

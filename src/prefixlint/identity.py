@@ -1,6 +1,8 @@
 """What a finding is known by from one commit to the next: its function and the names in its code, never its line."""
 
 import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from typing import NamedTuple
 lazy import ast
 
@@ -45,9 +47,17 @@ def surroundings(span: Span, project: Project) -> tuple[str, str]:
 def _enclosing(tree: ast.AST, span: Span) -> list[ast.AST]:
     """From the module inward."""
     nodes = [tree]
-    while inner := next((child for child in ast.iter_child_nodes(nodes[-1]) if _holds(child, span)), None):
+    while inner := next((child for child in _children_near(nodes[-1], span) if _holds(child, span)), None):
         nodes.append(inner)
     return nodes
+
+
+def _children_near(node: ast.AST, span: Span) -> Iterable[ast.AST]:
+    """A module may have thousands of statements, and a finding in each."""
+    if not isinstance(node, ast.Module):
+        return ast.iter_child_nodes(node)
+    first = bisect_left(node.body, span.line, key=lambda statement: statement.end_lineno or 0)
+    return node.body[first : bisect_right(node.body, span.line, key=lambda statement: statement.lineno)]
 
 
 def _holds(node: ast.AST, span: Span) -> bool:

@@ -45,6 +45,8 @@ class Suppressions:
     def __init__(self, lines: Callable[[str], Sequence[str]]) -> None:
         self._lines = lines
         self._by_path: dict[str, list[Suppression]] = {}
+        self._by_line: dict[tuple[str, int | None], list[Suppression]] = {}
+        """Those for a whole file have no line."""
 
     def covers(self, finding: Finding) -> bool:
         return any(finding.rule in suppression.rules for suppression in self._along(finding))
@@ -67,16 +69,17 @@ class Suppressions:
     def in_file(self, path: str) -> list[Suppression]:
         if path not in self._by_path:
             self._by_path[path] = list(_read(path, self._lines(path)))
+            for suppression in self._by_path[path]:
+                for line in [None] if suppression.is_for_file else suppression.covers:
+                    self._by_line.setdefault((path, line), []).append(suppression)
         return self._by_path[path]
 
     def _along(self, finding: Finding) -> Iterator[Suppression]:
         for span in (finding.span, *(step.span for step in finding.trail)):
-            for suppression in self.in_file(span.path):
-                if suppression.is_for_file:
-                    if span.path == finding.span.path:
-                        yield suppression
-                elif span.line < suppression.covers.stop and suppression.covers.start <= max(span.line, span.end_line):
-                    yield suppression
+            if self.in_file(span.path):
+                for line in range(span.line, max(span.line, span.end_line) + 1):
+                    yield from self._by_line.get((span.path, line), ())
+        yield from self._by_line.get((finding.span.path, None), ())
 
 
 class _Comment(NamedTuple):

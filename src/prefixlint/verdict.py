@@ -39,7 +39,7 @@ class Checked:
         self.suppressions = Suppressions(project.lines)
         self.findings = [finding for finding in analysis.findings if not scope.leaves_to_inner(finding)]
         self.sites: list[RequestSite] = [site for site in analysis.sites if self._owns(site.span.path)]
-        self._changes: set[Finding] = set()
+        self._shows_everything = False
 
     def senders(self) -> list[Sender]:
         analysis = self.analysis
@@ -51,8 +51,9 @@ class Checked:
         own = {path for path in paths if self._owns(path) and (self.scope.holds(path) or self._has_read(path))}
         before = [sender for sender in earlier.senders if sender.site.span.path in own]
         changes = list(compare(before, self.senders(), earlier.ref))
-        self._changes = {change for change in changes if isinstance(change, Finding)}
-        self.findings += self._changes
+        self.findings += (change for change in changes if isinstance(change, Finding))
+        # The hook names the edited files. What is new is their doing, though no trail leads to a flag or a lost marker.
+        self._shows_everything = not all(map(os.path.isdir, self.scope.named))
         return [change for change in changes if isinstance(change, Notice)]
 
     def unused_comments(self, uses: set[Use]) -> Iterator[Finding]:
@@ -66,8 +67,7 @@ class Checked:
         )
 
     def touches(self, finding: Finding) -> bool:
-        """No trail leads to the place where a marker used to be."""
-        return finding in self._changes or self.scope.touches(finding) or finding in self._resting_on_named_texts
+        return self._shows_everything or self.scope.touches(finding) or finding in self._resting_on_named_texts
 
     def can_judge(self, entry: Entry) -> bool:
         """Whether this check would have shown the entry's finding, were it still there."""

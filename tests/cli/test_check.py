@@ -51,6 +51,26 @@ def test_any_file_on_the_trail_brings_the_finding(verdict, named):
     assert verdict("--force-exclude", named) == FAULTY
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "setting"),
+    [
+        ("config.py", 'MODEL = "claude-haiku-4-5"', "config.MODEL"),
+        ("config.json", '{"model": "claude-haiku-4-5"}', 'json.load(open("config.json"))["model"]'),
+    ],
+)
+def test_the_file_that_names_the_model_brings_the_finding(write, handbook, verdict, name, text, setting):
+    app = APP.replace("import prompts", "import config, json, prompts").replace('"claude-sonnet-4-6"', setting)
+    write(
+        {name: text, "app.py": app, "system.md": handbook[:8000], "prompts.py": PROMPTS.replace("{datetime.now()}", "")}
+    )
+    assert verdict("--force-exclude", name) == (1, ["prefix-below-minimum"])
+
+
+def test_the_module_that_holds_a_short_prompt_brings_the_finding(write, verdict):
+    write({"texts.py": 'BRIEF = "Be brief."', "prompts.py": "import texts\ndef system():\n    return texts.BRIEF"})
+    assert verdict("--force-exclude", "texts.py") == (1, ["prefix-below-minimum"])
+
+
 def test_a_file_off_the_trail_passes_and_hears_of_the_rest(verdict, run):
     assert verdict("other.py") == CLEAN
     assert "(1 in other files)" in run("check", "other.py").stdout

@@ -18,6 +18,12 @@ SDK = """
         def create(self, **request):
             print(json.dumps(request))
 """
+SERVER_WITH_NO_ORDER = """
+    from types import SimpleNamespace
+
+    def get(url):
+        return SimpleNamespace(json=lambda: dict.fromkeys({"city", "street", "phone", "hours", "owner"}))
+"""
 PROGRAM = """\
 import json, os, sys, uuid
 from datetime import datetime
@@ -127,6 +133,23 @@ def test_a_listing_is_sorted(program, fix):
     app = program('"".join(path.read_text() for path in (HERE / "notes").glob("*.txt")) + POLICY')
     fix(app, "--fix")
     assert sent(app)[0]["system"][0]["text"].startswith("onethreetwo")
+
+
+def test_the_keys_of_a_parsed_reply_are_sorted(program, write, fix):
+    app = program(
+        "json.dumps(facts) + POLICY", 'import requests\n    facts = requests.get("https://shop.invalid").json()'
+    )
+    write({".venv/requests.py": SERVER_WITH_NO_ORDER})
+    assert len(cached_prefixes(sent(app))) > 1
+    fix(app, "--fix")
+    assert len(cached_prefixes(sent(app))) == 1
+
+
+def test_items_that_may_not_compare_are_not_sorted_unasked(program, run):
+    app = program("str(list(labels)) + POLICY", 'labels = {"a", "b", os.environ.get("LABEL")}')
+    before = app.read_text()
+    assert "unordered-text" in run("check", "--fix").stdout
+    assert app.read_text() == before
 
 
 def test_sort_keys_is_not_passed_off_as_a_fix_for_a_set(program, fix):

@@ -51,6 +51,14 @@ def test_inner_settings_replace_the_outer(write, report):
 
 
 @pytest.mark.usefixtures("two_shops")
+def test_only_a_broken_file_that_holds_our_settings_stops_the_run(write, report, run):
+    write({"north/pyproject.toml": 'dependencies = ["prefixlint", {{ extras }}]'})
+    assert len(report()["findings"]) == 2
+    write({"north/pyproject.toml": "[tool.prefixlint]\nignore = {{ rules }}"})
+    assert run("check").stderr.startswith("error: north/pyproject.toml: is not valid TOML")
+
+
+@pytest.mark.usefixtures("two_shops")
 def test_an_excluded_project_stays_out_of_the_hook(write, verdict, run):
     write({"prefixlint.toml": 'exclude = ["north"]', "north/prefixlint.toml": ""})
     assert verdict() == FAULTY

@@ -63,11 +63,16 @@ def test_a_notebook_imports_the_project_s_modules(notebook, shop, add_clock, ver
     assert verdict("desk.ipynb") == [1, "clock-in-prefix"]
 
 
-def test_a_broken_cell_is_named_and_the_others_are_checked(notebook, report):
-    notebook(SETUP, "def (", PROMPT, SEND)
+@pytest.mark.parametrize(
+    ("cell", "fault"),
+    [("def (", "a syntax error on line 1"), ("!ls\n" * 201, "more than 200 magics")],
+    ids=["syntax", "magics"],
+)
+def test_a_broken_cell_is_named_and_the_others_are_checked(notebook, report, cell, fault):
+    notebook(SETUP, cell, PROMPT, SEND)
     document = report()
     assert document["exit"] == 1
-    assert document["skipped"] == [{"path": "desk.ipynb", "reason": "cell 3 has a syntax error on line 1"}]
+    assert document["skipped"] == [{"path": "desk.ipynb", "reason": f"cell 3 has {fault}"}]
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,17 @@ def test_a_full_disk_is_one_line(spawn):
     assert process.returncode == 2
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse the name")
+@pytest.mark.parametrize("output_format", ["full", "json", "github", "gitlab", "sarif"])
+def test_a_file_name_that_is_not_utf_8_is_reported(shop, add_clock, spawn, output_format):
+    add_clock()
+    (shop / "app.py").rename(os.fsdecode(b"caf\xe9.py"))
+    process = spawn("check", "--output-format", output_format)
+    output, errors = process.communicate()
+    assert (process.returncode, errors) == (1, "")
+    assert "clock-in-prefix" in output
+
+
 def test_a_plain_check_imports_nothing_heavy(spawn):
     imported = spawn("check", flags=["-X", "importtime"]).communicate()[1].split()
     assert "prefixlint.verdict" in imported

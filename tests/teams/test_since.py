@@ -56,7 +56,17 @@ def test_a_marker_lost_in_a_helper_fails_the_hook(write, edit, commit, verdict):
     assert verdict(*SINCE) == [0]
     commit()
     edit("blocks.py", MARKER, "")
-    assert verdict(*SINCE, "--force-exclude", "blocks.py") == [1, "breakpoint-removed"]
+    assert verdict(*SINCE, "--force-exclude", "blocks.py") == REMOVED
+
+
+def test_a_flag_that_turns_a_fault_on_fails_the_hook(write, edit, commit, verdict):
+    write({"flags.py": "SHOW_TIME = False", "sub/other.py": ""})
+    edit("prompts.py", "import uuid", "import flags")
+    edit("prompts.py", '"Support desk"', 'datetime.now() if flags.SHOW_TIME else "Desk"')
+    commit()
+    write({"flags.py": "SHOW_TIME = True"})
+    assert verdict(*SINCE, "--force-exclude", "flags.py") == [1, "clock-in-prefix"]
+    assert verdict(*SINCE, "sub") == [0]
 
 
 def test_the_rule_s_page_is_true(write, handbook, commit, verdict):

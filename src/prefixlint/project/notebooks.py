@@ -8,6 +8,8 @@ lazy import ast
 lazy import json
 
 SUFFIX = ".ipynb"
+MOST_MAGICS = 200
+"""In one cell. Each costs a parse of it."""
 _RUN_THEIR_BODY = re.compile(r"%%(?:time|timeit|capture|prun)\b")
 _MAGIC = re.compile(
     r"(?P<indent>\s*)(?:(?P<timed>%time )(?=\w)|(?P<target>[\w.]+\s*=\s*)?[%!].*|\?.*|[\w.]+\?\??\s*$|(?:pip|cd|ls) .*)"
@@ -62,7 +64,9 @@ class Notebook(list[str]):
             return [""] * len(lines)
         # IPython takes the first line's indentation off the whole cell.
         lines = [line.removeprefix(first.removesuffix(first.lstrip())) for line in lines]
-        while (broken := _broken_line(lines)) is not None:
+        for _ in range(MOST_MAGICS + 1):
+            if (broken := _broken_line(lines)) is None:
+                return lines
             magic = _MAGIC.match(lines[broken - 1])
             if magic is None:
                 self.problems.append(f"cell {number} has a syntax error on line {broken}")
@@ -74,7 +78,8 @@ class Notebook(list[str]):
             last = next((at for at in range(broken, len(lines)) if not lines[at - 1].endswith("\\")), len(lines))
             stand_in = f"{magic['indent']}{magic['target'] or ''}get_ipython()"
             lines[broken - 1 : last] = [stand_in, *[""] * (last - broken)]
-        return lines
+        self.problems.append(f"cell {number} has more than {MOST_MAGICS} magics")
+        return [""] * len(lines)
 
 
 def _code_cells(data: bytes) -> list[_Cell]:

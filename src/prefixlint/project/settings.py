@@ -174,6 +174,8 @@ def _read(path: Path) -> _Table | None:
     except OSError as error:
         raise settings_error(path, f"cannot be read: {error.strerror}") from error
     except (ValueError, RecursionError) as error:
+        if is_shared and b"tool.prefixlint" not in content:
+            return None  # Such as a template for new projects, which lists us as a dependency.
         raise settings_error(path, f"is not valid TOML: {error}") from error
     # People copy the section whole into a file of its own.
     if not is_shared and "tool" not in document.values:
