@@ -15,6 +15,7 @@ _LONG = 4000
 _EDGE = 200
 _SHARED = 0.97
 _KEPT_CHARACTERS = 10_000_000
+_KEPT_SIZES = 50_000
 
 
 class LogCounter(TokenCounter):
@@ -23,9 +24,16 @@ class LogCounter(TokenCounter):
     def __init__(self) -> None:
         super().__init__()
         self._by_edge: Recent[int, Block] = Recent(_KEPT_CHARACTERS)
+        self._by_digest: Recent[int, Size] = Recent(_KEPT_SIZES)
 
     @override
     def block(self, block: Block, model: Model | None) -> Size:
+        digest = hash((block.fingerprint, block.type, model and model.tokenizer))
+        if (size := self._by_digest.get(digest)) is None:
+            self._by_digest.put(digest, size := self._new_block(block, model))
+        return size
+
+    def _new_block(self, block: Block, model: Model | None) -> Size:
         if len(block.parts) > 1 or len(text := block_text(block)) < _LONG:
             return super().block(block, model)
         edges = [hash((block.type, block.section, edge)) for edge in (text[:_EDGE], text[-_EDGE:])]
