@@ -101,6 +101,7 @@ class _Gemini(Sender):
     def __init__(self, probe: Probe, timeout: float) -> None:
         super().__init__(probe, timeout)
         self._sdk, self._httpx = sdk_named("google.genai", "google-genai"), sdk_named("httpx2", "httpx2")
+        self._auth_error = sdk_named("google.auth.exceptions", "google-genai").GoogleAuthError
         options = {
             "timeout": max(1, round(timeout * 1000)),
             "retry_options": {"attempts": 1},
@@ -110,7 +111,7 @@ class _Gemini(Sender):
         self.check_keys(*map(os.environ.get, (self.key_name, "GOOGLE_API_KEY")))
         try:
             self._client = self._sdk.Client(http_options=options)
-        except ValueError, sdk_named("google.auth.exceptions", "google-genai").GoogleAuthError:
+        except ValueError, self._auth_error:
             raise self.no_key() from None
         self.host = urlsplit(self._client._api_client._http_options.base_url).netloc.rpartition("@")[2]
         if "aiplatform" in probe.recorded_host and not self._client.vertexai:
@@ -127,6 +128,8 @@ class _Gemini(Sender):
             raise self.unreachable() from None
         except self._sdk.errors.APIError as error:
             raise self.refused(error.code, error.details) from None
+        except self._auth_error:
+            raise self.no_key() from None
         except ValueError:
             return None
         return reply.model_dump(include={"usage_metadata"})
