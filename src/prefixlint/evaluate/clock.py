@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from prefixlint.evaluate.symbols import derived
-from prefixlint.evaluate.values import Unknown, Value, derive_key, number
+from prefixlint.evaluate.values import Unknown, Value, derive_key, make_key, number
 from prefixlint.request import DAY, MINUTE, Kind
 
 HOUR = 3600
@@ -30,6 +30,9 @@ def slowed(value: Unknown, period: float) -> Unknown:
         for origin in value.origins
     )
     key = derive_key(("slowed", period), (value.key,))
+    if origins and all(origin.is_daily for origin in origins):
+        # Each reading of a date is the same value.
+        key = make_key(value.span, *(origin.span for origin in origins))
     return Unknown(key, value.name, value.reason, value.span, origins, unit=value.unit)
 
 

@@ -25,6 +25,9 @@ _NO_EFFECT = frozenset({"abstractmethod", "wraps", "override", "final", "datacla
 
 def make_function(node: FunctionNode, frame: Frame) -> Function:
     function = Function(node, frame, frame.owner)
+    if frame.namespace is None:
+        # Other defaults wait until they are needed. A local variable may have changed by then.
+        function.defaults = {each: evaluate(each, frame) for each in node.args.defaults if type(each) is ast.Name}
     if node in frame.run.route.targets:
         frame.run.closures[node] = function
     return function

@@ -60,7 +60,7 @@ def percent_format(template: Text, operand: Value, place: Place) -> Text:
         elif spec and known(value) is not None:
             spec = ">" + spec
         if isinstance(value, (int, float)):
-            return formatted(value, spec + kind, place)
+            return formatted(value, spec + ("d" if kind == "i" else kind), place)
         return formatted(value, spec, place) if known(value) is not None else to_text(value, place)
 
     return substitute(template, _PERCENT, fill, place)

@@ -72,7 +72,10 @@ def operate_in_place(op: Operator, left: Value, right: Value, place: Place) -> V
     elif type(left) is Dict and op is ast.BitOr:
         update(left, right, place)
     else:
-        return operate(op, left, right, place)
+        result = operate(op, left, right, place)
+        if type(left) is not Seq or type(result) is not Seq or left.kind not in {"list", "set"}:
+            return result
+        left.items = result.items
     return left
 
 

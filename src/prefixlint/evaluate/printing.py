@@ -141,7 +141,7 @@ class Printer:
         elif self.convert:
             self._print(self.convert(value), depth + 1)
         elif type(value) is Instance and value.cls.is_record:
-            self._print_mapping(fields_of(value, self.place), depth)
+            self._print_record(value, depth)
         elif isinstance(value, Native) and (plain := value.plain()) is not MISSING:
             self._print(plain, depth + 1)
         else:
@@ -165,6 +165,9 @@ class Printer:
         sequence = items_of(value, self.place)
         self.has_escaped |= value.has_escaped
         brackets = "[]" if self.as_json else {"tuple": "()", "set": "{}"}.get(value.kind, "[]")
+        if brackets == "{}" and not value.items:
+            self._pending.append("set()")
+            return
         self._pending.append(brackets[0])
         if sequence.order and order_shows(sequence):
             self._add(order_part(sequence.order, self._span))
@@ -196,6 +199,17 @@ class Printer:
         if value.rest:
             self._print(value.rest, depth + 1)
         self._close("}", depth, is_empty=not slots)
+
+    def _print_record(self, value: Instance, depth: int) -> None:
+        fields = fields_of(value, self.place)
+        if self.as_json:
+            self._print_mapping(fields, depth)
+            return
+        self._pending.append(f"{value.cls.name}(")
+        for index, (name, field) in enumerate(fields.items.items()):
+            self._pending.append(f"{', ' * bool(index)}{name}=")
+            self._print(field, depth + 1)
+        self._pending.append(")")
 
     def _separate(self, index: int, depth: int) -> None:
         if index:

@@ -158,7 +158,10 @@ def set_slice(owner: Value, bounds: Bounds, value: Value | Missing, place: Place
         note_cut(sequence, place)
         del sequence.items[narrowed(cut, sequence, place)]
     else:
-        sequence.items[cut] = items_of(value, place).items
+        added = items_of(value, place)
+        if cut == slice(None):
+            sequence.order, sequence.order_start = added.order, added.order_start
+        sequence.items[cut] = added.items
 
 
 def delete_item(owner: Value, index: Value, place: Place) -> None:

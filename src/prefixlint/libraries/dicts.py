@@ -3,7 +3,7 @@
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.copies import shallow_copy
 from prefixlint.evaluate.iteration import items_of, rebuilt
-from prefixlint.evaluate.mappings import copied, look_up, put, update
+from prefixlint.evaluate.mappings import copied, key_value, look_up, put, update
 from prefixlint.evaluate.registry import method, model
 from prefixlint.evaluate.symbols import slot_of
 from prefixlint.evaluate.values import MISSING, Dict, Seq, Unknown, Value
@@ -40,9 +40,27 @@ def _get(mapping: Dict, call: Call) -> Value:
 
 @method("dict", "pop")
 def _pop(mapping: Dict, call: Call) -> Value:
+    if call.find(1) is MISSING and look_up(mapping, call.get(0), call.place) is MISSING:
+        return call.place.fail("KeyError")
     value = _get(mapping, call)
     mapping.items.pop(slot_of(call.get(0)), None)
     return value
+
+
+@method("dict", "popitem")
+def _popitem(mapping: Dict, call: Call) -> Value:
+    if not mapping.items:
+        return call.unknown()
+    slot = list(mapping.items)[0 if call.get(0, "last") is False else -1]
+    return Seq([key_value(mapping, slot), mapping.items.pop(slot)], "tuple")
+
+
+@method("dict", "move_to_end")
+def _move_to_end(mapping: Dict, call: Call) -> Value:
+    if (slot := slot_of(call.get(0))) in mapping.items:
+        moved = {slot: mapping.items.pop(slot)}
+        mapping.items = moved | mapping.items if call.get(1, "last") is False else mapping.items | moved
+    return None
 
 
 @method("dict", "setdefault")

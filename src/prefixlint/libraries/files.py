@@ -260,6 +260,10 @@ def _package_folder(package: Value, call: Call) -> Value:
     if package is None or name in {"", "__main__", call.run.project.imports.dotted_name(here)}:
         return _at(os.path.dirname(here))
     module = imported(name, call.place) if name else package
+    if not isinstance(module, Module) and name and "." in name:
+        # A folder of data alone is a package too.
+        parent, _, child = name.rpartition(".")
+        return joined([_package_folder(call.text(parent), call), call.text(child)], call.place)
     if not isinstance(module, Module):
         return joined([call.unknown(OUTSIDE)], call.place)
     return _at(module.stem if call.run.project.is_folder(module.stem) else os.path.dirname(module.stem))

@@ -1,8 +1,9 @@
 """Builtins and `itertools` functions over collections. Each keeps or mends a varying order, as it really does."""
 
 import ast
-from collections.abc import Callable
-from functools import reduce
+from collections.abc import Callable, Iterable
+from functools import partial, reduce
+from itertools import zip_longest
 from typing import Any
 
 from prefixlint.evaluate import budget
@@ -36,14 +37,15 @@ MODELS.update(iter=_collector("iterator"), aiter=_collector("iterator"))
 def _deque(call: Call) -> Value:
     queue = collected(call.get(0, "iterable"), call.place, "deque")
     limit = call.get(1, "maxlen")
-    queue.limit = limit if isinstance(limit, int) else None
+    if isinstance(limit, int):
+        queue.limit = limit
+        queue.items = queue.items[max(0, len(queue.items) - limit) :]
     return queue
 
 
 @model("range")
 def _range(call: Call) -> Value:
-    bounds = [arg for arg in map(number, call.args) if isinstance(arg, int)]
-    if len(bounds) < len(call.args) or call.get(2) == 0 or not 0 < len(call.args) <= 3:
+    if not all(isinstance(arg, int) for arg in call.args) or call.get(2) == 0 or not 0 < len(call.args) <= 3:
         bound = call.derived()
         start = call.args[0] if len(call.args) > 1 else 0
         if isinstance(start, int) and call.find(2) is MISSING:
@@ -51,7 +53,7 @@ def _range(call: Call) -> Value:
             return Seq(list(range(start, start + call.run.sample_count)), "range")
         bound.origins = ()
         return Seq([sample(bound, index, call.place) for index in range(call.run.sample_count)], "range")
-    numbers = range(*bounds)
+    numbers = range(*(int(number(arg) or 0) for arg in call.args))
     head = numbers[:_LONGEST_RANGE]
     return Seq([*head, *numbers[_LONGEST_RANGE:][-1:]], "range", has_escaped=head != numbers)
 
@@ -184,17 +186,21 @@ def _enumerate(call: Call) -> Value:
     return rebuilt(source, pairs, call.place, "iterator")
 
 
-@model("zip", "itertools.zip_longest")
-def _zip(call: Call) -> Value:
+@model("zip")
+def _zip(call: Call, pair_up: Callable[..., Iterable[tuple[Value, ...]]] = zip) -> Seq:
     sources = [_source(call, index) for index in range(len(call.args))] or [Seq([])]
-    rows: list[Value] = [Seq(list(row), "tuple") for row in zip(*(source.items for source in sources), strict=False)]
+    rows: list[Value] = [Seq(list(row), "tuple") for row in pair_up(*(source.items for source in sources))]
     return rebuilt(next((source for source in sources if source.order), sources[0]), rows, call.place, "iterator")
+
+
+@model("itertools.zip_longest")
+def _zip_longest(call: Call) -> Value:
+    return _zip(call, partial(zip_longest, fillvalue=call.get(None, "fillvalue")))
 
 
 @model("map")
 def mapped(call: Call) -> Seq:
     rows = _zip(Call(call.place, call.args[1:]))
-    assert isinstance(rows, Seq)
     rows.items = [call.invoke(call.get(0), *row.items) for row in rows.items if isinstance(row, Seq)]
     return rows
 

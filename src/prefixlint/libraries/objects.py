@@ -170,7 +170,7 @@ def _wraps(_call: Call) -> Value:
     return Builtin(_same)
 
 
-@model("print", "pprint.pprint", "rich.print", "click.echo", "typer.echo", "atexit.register")
+@model("pprint.pprint", "rich.print", "click.echo", "typer.echo", "atexit.register")
 def _no_effect(_call: Call) -> Value:
     return None
 

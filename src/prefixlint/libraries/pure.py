@@ -11,7 +11,7 @@ _DIGESTS = ("md5", "sha1", "sha224", "sha256", "sha384", "sha512", "sha3_256", "
 
 
 @model(
-    *("uuid.uuid3", "uuid.uuid5", "uuid.UUID", "zlib.crc32", "binascii.hexlify", "hex", "ord", "divmod"),
+    *("uuid.uuid3", "uuid.uuid5", "uuid.UUID", "zlib.crc32", "binascii.hexlify", "hex"),
     *("base64.b64encode", "base64.standard_b64encode", "base64.urlsafe_b64encode", "base64.b32encode"),
     *("urllib.parse.urlencode", "urllib.parse.quote", "urllib.parse.quote_plus", "urllib.parse.urljoin"),
     *("hmac.digest", "jwt.encode", "shlex.quote", "shlex.join", "tabulate.tabulate"),

@@ -1,5 +1,6 @@
 """Builtins that make a string, a number or a truth value."""
 
+import ast
 import math
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +9,7 @@ from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.clock import is_clock, whole_units
 from prefixlint.evaluate.comparisons import negation
 from prefixlint.evaluate.iteration import is_history, samples_of
+from prefixlint.evaluate.operators import operate
 from prefixlint.evaluate.printing import Printer, formatted, to_text
 from prefixlint.evaluate.registry import model
 from prefixlint.evaluate.symbols import without_order
@@ -92,3 +94,14 @@ model("abs")(_numeric(abs, drops_fraction=False))
 def _chr(call: Call) -> Value:
     code = call.get(0)
     return call.text(chr(code)) if isinstance(code, int) and 0 <= code < 0xD800 else call.derived(kind="str")
+
+
+@model("ord")
+def _ord(call: Call) -> Value:
+    character = known(call.get(0)) or ""
+    return ord(character) if len(character) == 1 else call.derived(kind="number")
+
+
+@model("divmod")
+def _divmod(call: Call) -> Value:
+    return Seq([operate(op, call.get(0), call.get(1), call.place) for op in (ast.FloorDiv, ast.Mod)], "tuple")

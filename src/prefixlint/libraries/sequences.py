@@ -3,7 +3,7 @@
 import ast
 
 from prefixlint.evaluate.arguments import Call
-from prefixlint.evaluate.comparisons import claim
+from prefixlint.evaluate.comparisons import claim, members
 from prefixlint.evaluate.copies import shallow_copy
 from prefixlint.evaluate.iteration import append, extend
 from prefixlint.evaluate.operators import Operator, set_operation
@@ -53,6 +53,15 @@ def _insert(sequence: Seq, call: Call) -> Value:
 @method("list", "appendleft")
 def _appendleft(sequence: Seq, call: Call) -> Value:
     sequence.items.insert(0, call.get(0))
+    sequence.items = sequence.items[: sequence.limit]
+    return None
+
+
+@method("list", "rotate")
+def _rotate(queue: Seq, call: Call) -> Value:
+    if isinstance(steps := call.get(0, default=1), int) and queue.items:
+        cut = -steps % len(queue.items)
+        queue.items = queue.items[cut:] + queue.items[:cut]
     return None
 
 
@@ -120,9 +129,23 @@ def _sort(sequence: Seq, call: Call) -> Value:
 
 
 @method("list", "count")
-@method("set", "issubset", "issuperset", "isdisjoint")
-def _question(sequence: Seq, call: Call) -> Value:
-    return claim("other", sequence, call.get(0), call.place)
+def _count(sequence: Seq, call: Call) -> Value:
+    if members(sequence) is None or members(Seq(call.args)) is None:
+        return claim("other", sequence, call.get(0), call.place)
+    return list(map(slot_of, sequence.items)).count(slot_of(call.get(0)))
+
+
+def _question(name: str) -> Method:
+    def ask(sequence: Seq, call: Call) -> Value:
+        ours, theirs = members(sequence), members(call.get(0))
+        if ours is None or theirs is None:
+            return claim("other", sequence, call.get(0), call.place)
+        return bool(getattr(ours, name)(theirs))
+
+    return ask
+
+
+METHODS.update({("set", name): _question(name) for name in ("issubset", "issuperset", "isdisjoint")})
 
 
 def _combining(operator: Operator, *, in_place: bool) -> Method:

@@ -9,11 +9,12 @@ from typing import Any
 
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.attributes import get_attribute
 from prefixlint.evaluate.comparisons import claim
 from prefixlint.evaluate.formats import brace_format, substitute
 from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.mappings import look_up
-from prefixlint.evaluate.order import order_part
+from prefixlint.evaluate.order import order_part, order_shows
 from prefixlint.evaluate.printing import to_text
 from prefixlint.evaluate.registry import METHODS, MODELS, Method, method, model
 from prefixlint.evaluate.run import Place
@@ -133,9 +134,10 @@ def _transform(text: Text, call: Call) -> Value:
 def _join(separator: Text, call: Call) -> Value:
     sequence = items_of(call.get(0), call.place)
     pieces: list[Text] = []
+    order = sequence.order if sequence.order and order_shows(sequence) else None
     for index, item in enumerate(sequence.items):
-        if sequence.order and index == min(sequence.order_start, len(sequence.items) - 1):
-            pieces.append(Text((order_part(sequence.order, call.span),), None))
+        if order and index == min(sequence.order_start, len(sequence.items) - 1):
+            pieces.append(Text((order_part(order, call.span),), None))
         pieces += [separator, to_text(item, call.place)] if index else [to_text(item, call.place)]
     if sequence.has_escaped:
         pieces.append(to_text(call.place.unknown(), call.place))
@@ -159,6 +161,18 @@ def _format(text: Text, call: Call) -> Value:
 @method("str", "format_map")
 def _format_map(text: Text, call: Call) -> Value:
     return brace_format(text, [], call.get(0), call.place)
+
+
+def _unbound(name: str) -> Callable[[Call], Value]:
+    """Such as `str.lower`, as a sort key."""
+
+    def apply(call: Call) -> Value:
+        return Call(call.place).invoke(get_attribute(call.get(0), name, call.place), *call.args[1:])
+
+    return apply
+
+
+MODELS.update({f"str.{name}": _unbound(name) for name in (*RESHAPERS, *TESTS)})
 
 
 def _text_function(function: Callable[..., Any]) -> Callable[[Call], Value]:
@@ -235,3 +249,13 @@ class StringBuffer(Native):
 @model("io.StringIO")
 def _string_io(call: Call) -> Value:
     return StringBuffer(to_text(call.get(0, default=literal("")), call.place))
+
+
+@model("print")
+def _print(call: Call) -> Value:
+    """Only what is printed into a buffer can reach a prompt."""
+    if isinstance(buffer := call.get(None, "file"), StringBuffer):
+        line = _join(to_text(call.get(None, "sep", literal(" ")), call.place), Call(call.place, [Seq(call.args)]))
+        pieces = (to_text(piece, call.place) for piece in (line, call.get(None, "end", literal("\n"))))
+        buffer.method_write(Call(call.place, [concatenate(pieces, call.place)]))
+    return None
