@@ -216,6 +216,8 @@ class Request:
     """What happened since the request before."""
     is_linked: bool = False
     """Its prompt was found apart from it, and is only presumed to reach it."""
+    presumption: str = "the way from this prompt to the request was presumed, not followed"
+    """What a linked request rests on."""
 
     def markers(self) -> Iterator[tuple[int, Marker]]:
         """Each marker with the index of its block."""

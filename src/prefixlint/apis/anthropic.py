@@ -5,7 +5,7 @@ import re
 from prefixlint.apis.clients import client_option, spelled
 from prefixlint.apis.draft import Draft
 from prefixlint.apis.entrances import entrance
-from prefixlint.apis.markers import KEY
+from prefixlint.apis.markers import KEY, POINT
 from prefixlint.cache.models import BEDROCK, family_of
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.attributes import get_attribute
@@ -15,7 +15,7 @@ from prefixlint.evaluate.registry import ANY_NAME, constant, matcher, model, sen
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.subscripts import get_item
 from prefixlint.evaluate.values import MISSING, Builtin, Dict, Missing, Unknown, Value, known
-from prefixlint.request import BadMarker, Family
+from prefixlint.request import BadMarker, Family, Marker
 
 MESSAGES = "anthropic.messages"
 _METHOD = re.compile(r"messages(?:\.with_\w+_response)?\.(?:create|stream|parse|tool_runner)$")
@@ -25,7 +25,15 @@ _DEFAULTS = {"tool_choice": "auto", "thinking": "disabled", "effort": "high"}
 """Spelling out a default is no change."""
 
 entrance(b"messages", rb"messages\s*(?:\.with_\w+_response\s*)?\.(?:create|stream|parse|tool_runner|batches\.create)")
-entrance(b"nthropic", rb"\.(?:create|stream|parse)")
+entrance(b"nthropic", rb"\.(?:create|stream|parse)(?=\()")
+
+
+class MessagesDraft(Draft):
+    def read_marker(self, holder: Value) -> Marker | None:
+        if type(entry(holder, POINT)) is Dict:
+            problem = f"`{POINT}` belongs to Converse, and not to a Messages body"
+            self.reject(BadMarker(self.span_of(POINT, holder), problem, f"put `{KEY}` on the block before it"))
+        return super().read_marker(holder)
 
 
 def messages_draft(call: Call, arguments: Dict, api: str = MESSAGES) -> Draft:
@@ -33,7 +41,7 @@ def messages_draft(call: Call, arguments: Dict, api: str = MESSAGES) -> Draft:
     if type(extra := entry(arguments, "extra_body")) is Dict:
         arguments = copied(arguments, call.place)
         update(arguments, extra, call.place)
-    draft = Draft(call, api, Family.CLAUDE, arguments)
+    draft = MessagesDraft(call, api, Family.CLAUDE, arguments)
     draft.set_model(draft.argument("model"))
     draft.add_tools(draft.argument("tools"), draft.span_of("tools"))
     if (schema := arguments.items.get("response_model")) is not None:
@@ -114,7 +122,8 @@ def _apply_platform(draft: Draft, callee: Unknown) -> None:
     # Other providers serve this API too, and some answer to Claude's names.
     host = client_option(callee, "base_url")
     if "deepseek" in spelled(host):
-        request.family, request.model = Family.AUTOMATIC, None
+        request.family = Family.AUTOMATIC
+        request.model = request.model if "deepseek" in (request.model or "") else None
     elif host is not MISSING and host is not None and request.model:
         request.family = family_of(request.model)
 

@@ -2,7 +2,7 @@
 
 from prefixlint.apis.anthropic import finish, messages_draft, refuse_top_level_marker
 from prefixlint.apis.entrances import entrance
-from prefixlint.apis.markers import KEY, POINT, POINT_ADVICE
+from prefixlint.apis.markers import KEY, POINT, POINT_ADVICE, misspelt_key
 from prefixlint.apis.objects import from_json
 from prefixlint.apis.openai import ChatDraft, chat_draft
 from prefixlint.cache.models import BEDROCK
@@ -38,6 +38,8 @@ class ConverseDraft(ChatDraft):
 
     def read_marker(self, holder: Value) -> Marker | None:
         span = self.span_of(KEY, holder)
+        if type(holder) is Dict and (key := misspelt_key(holder.items, POINT)):
+            self.reject(BadMarker(self.span_of(key, holder), f"`{key}` is not a marker", f"spell it `{POINT}`"))
         if type(entry(holder, KEY)) is Dict:
             self.reject(
                 BadMarker(span, f"Converse does not take `{KEY}`", f"add {POINT_ADVICE.marker} after the block")

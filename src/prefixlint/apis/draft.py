@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from prefixlint.apis.markers import KEY, POINT, misspelt_key, read_marker, read_point
 from prefixlint.cache.models import BEDROCK, ModelTable
@@ -42,6 +43,13 @@ _KEYED_TYPES = {
 _SYSTEM_ROLES = frozenset({"system", "developer"})
 
 
+class MessageEnd(NamedTuple):
+    role: str
+    section: Section
+    block: int
+    """The index of the message's last block in its section."""
+
+
 class Draft:
     """Add tools, system text and messages in any order; they are laid out as the cache reads them."""
 
@@ -56,6 +64,7 @@ class Draft:
         self.request = Request(api, call.span, family, (), is_certain=not self.arguments.has_escaped)
         self.sections: dict[Section, list[Block]] = {section: [] for section in Section}
         self.advice = Advice()
+        self.ends: list[MessageEnd] = []
         self._bad_markers: list[BadMarker] = []
         self._messages = 0
 
@@ -248,6 +257,7 @@ class Draft:
             if calls is not MISSING and calls is not None:
                 content = Seq([*(item for item, _ in self._items(content, span)), calls])
             self.add_turn(role, content, span, is_opaque=is_opaque)
+        self.ends.append(MessageEnd(role, section, len(self.sections[section]) - 1))
         self.request.is_certain &= not (type(message) is Dict and message.has_escaped)
         if marker := self.read_marker(message):
             self.mark_message(marker, content, section)

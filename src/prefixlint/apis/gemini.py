@@ -5,6 +5,7 @@ from dataclasses import replace
 from prefixlint.apis.clients import is_mentioned, leave_in_flight
 from prefixlint.apis.draft import Draft
 from prefixlint.apis.entrances import entrance
+from prefixlint.apis.markers import KEY
 from prefixlint.apis.objects import LibraryObject, chat_message, library_call, listed
 from prefixlint.cache.models import family_of
 from prefixlint.evaluate.arguments import Call
@@ -36,9 +37,17 @@ for _word in (b"chats.create", b"start_chat"):
     entrance(_word, rb"\.send_message(?:_stream|_async)?")
 
 
+class GeminiDraft(Draft):
+    def read_marker(self, holder: Value) -> Marker | None:
+        if type(entry(holder, KEY)) is Dict:
+            remedy = "leave it out: Gemini caches shared prefixes by itself, or in `caches.create`"
+            self.reject(BadMarker(self.span_of(KEY, holder), f"a part for Gemini cannot have `{KEY}`", remedy))
+        return None
+
+
 def gemini_draft(call: Call, arguments: Dict, api: str = API) -> Draft:
     """`arguments` holds the model, the contents and the fields of the config."""
-    draft = Draft(call, api, Family.AUTOMATIC, arguments)
+    draft = GeminiDraft(call, api, Family.AUTOMATIC, arguments)
     draft.advice = _ADVICE
     draft.set_model(draft.argument("model"))
     if draft.request.model and family_of(draft.request.model) is Family.UNKNOWN:

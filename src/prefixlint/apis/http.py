@@ -14,7 +14,7 @@ from prefixlint.apis.openai import chat_draft, responses_draft
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.mappings import copied, entry, update
 from prefixlint.evaluate.registry import matcher
-from prefixlint.evaluate.values import MISSING, NO_CALLER, Dict, Missing, Unknown, Value
+from prefixlint.evaluate.values import MISSING, NO_CALLER, Dict, Missing, Unknown, Value, known
 
 API = "http"
 _CALL = rb"(?:\.(?:post|stream|request)|\bRequest)(?=\s*\()"
@@ -39,7 +39,8 @@ for _word in (b'"messages"', b"'messages'", b"cache_control"):
 
 def _body(call: Call) -> Value:
     raw = (call.get(None, name) for name in ("json", "content", "data", "body"))
-    return from_json(next((body for body in raw if body is not None), None), call.place)
+    positional = call.get(1) if len(call.args) > 1 and not (known(call.args[0]) or "").isalpha() else None
+    return from_json(next((body for body in raw if body is not None), positional), call.place)
 
 
 def form_at(path: str) -> str | None:
@@ -54,7 +55,7 @@ def model_in(path: str) -> str | None:
 
 def _form(path: str, keys: Set[Hashable], call: Call) -> str | None:
     """By the address where that is known, and else by the keys of the body."""
-    if form := form_at(path):
+    if (form := form_at(path)) and not (keys and form == "messages" and keys.isdisjoint({"messages", "model"})):
         return form
     if "count_tokens" in path:
         return None

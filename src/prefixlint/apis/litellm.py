@@ -1,24 +1,20 @@
 """LiteLLM, which takes chat messages for any provider and can place markers itself."""
 
-from dataclasses import replace
-
 from prefixlint.apis.clients import host_of, is_mentioned, leave_in_flight, send_together
 from prefixlint.apis.entrances import entrance
 from prefixlint.apis.hosts import Host
-from prefixlint.apis.markers import KEY, read_marker
+from prefixlint.apis.injection import inject_markers
+from prefixlint.apis.markers import KEY
 from prefixlint.apis.openai import ChatDraft
 from prefixlint.evaluate.arguments import Call
-from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.mappings import copied, entry, update
-from prefixlint.evaluate.names import external
 from prefixlint.evaluate.registry import matcher, sender
 from prefixlint.evaluate.values import MISSING, Dict, Missing, Seq, Unknown, Value, known
 from prefixlint.request import BadMarker, Family, Marker, Section
-from prefixlint.span import Span
 
 API = "litellm"
-POINTS = "cache_control_injection_points"
-_MOST_INJECTED = 4
+_GLOBAL_SWITCH = b"litellm.enable_anthropic_prompt_caching = True"
+"""It may be set in any module."""
 _ROUTES = {"openrouter": Host.OPENROUTER, "deepseek": Host.DEEPSEEK, "litellm_proxy": Host.UNSEEN}
 _CALLS = rb"\b(?:a?completion|a?responses|batch_completion)(?=\s*[(,)])"
 
@@ -33,8 +29,6 @@ class LiteLLMDraft(ChatDraft):
         url = arguments.items.get("api_base") or arguments.items.get("base_url")
         host = _ROUTES.get(route) or (Host.MAKER if route == "anthropic" else host_of(url))
         super().__init__(call, API, arguments, Host.MAKER if host is Host.CLAUDE_AS_OPENAI else host)
-        self.ends: list[tuple[str, Section, int]] = []
-        """The role and last block of each message."""
 
     def read_marker(self, holder: Value) -> Marker | None:
         """What is stripped for a provider that caches by itself is no loss."""
@@ -42,50 +36,21 @@ class LiteLLMDraft(ChatDraft):
         return None if is_stripped and not self.request.is_model_assumed else super().read_marker(holder)
 
     def mark_message(self, marker: Marker, content: Value, section: Section) -> None:
-        if type(content) is Seq and self.request.family is Family.CLAUDE and self.ends[-1][0] in {"system", "user"}:
+        if type(content) is Seq and self.request.family is Family.CLAUDE and self.ends[-1].role in {"system", "user"}:
             problem = f"LiteLLM drops a `{KEY}` that stands beside list content"
             self.reject(BadMarker(marker.span, problem, "put it on the last block of `content`", refused=False))
         else:
             self.mark(section, marker)
 
-    def _add_message(self, message: Value, role: str, section: Section, span: Span) -> None:
-        self.ends.append((role, section, -1))
-        super()._add_message(message, role, section, span)
-        self.ends[-1] = role, section, len(self.sections[section]) - 1
-
     def add_markers(self) -> None:
         if self.takes_cache_control:
-            self._inject(self.arguments.items.get(POINTS))
+            inject_markers(self)
             is_marked = any(block.marker for block in self.blocks)
-            is_global = entry(external(API, self.call.run), "enable_anthropic_prompt_caching") is True
+            is_global = bool(self.call.run.project.mentioning(_GLOBAL_SWITCH))
             if entry(self.arguments, "enable_prompt_caching") is True or is_global:
                 for section in () if is_marked else (Section.SYSTEM, Section.MESSAGES):
                     self.mark(section, Marker(self.span_of("enable_prompt_caching"), automatic=True))
         super().add_markers()
-
-    def _inject(self, points: Value) -> None:
-        """Each point marks every message that it matches, oldest first, until there are four markers."""
-        span = self.span_of(POINTS)
-        for point in items_of(points, self.place).items if type(points) is Seq else ():
-            control = entry(point, "control")
-            marker = Marker(span) if control is MISSING else self.checked(read_marker(control, span))
-            for section, index in self._places(point) if marker else ():
-                blocks = self.sections[section]
-                count = sum(bool(block.marker) for block in self.blocks)
-                if index >= 0 and count < _MOST_INJECTED and not blocks[index].marker:
-                    blocks[index] = replace(blocks[index], marker=marker)
-
-    def _places(self, point: Value) -> list[tuple[Section, int]]:
-        location, index = known(entry(point, "location")), entry(point, "index")
-        if location == "tool_config":
-            return [(Section.TOOLS, len(self.sections[Section.TOOLS]) - 1)]
-        if location not in {"message", None}:
-            problem = f"LiteLLM ignores the location `{location}`"
-            self.reject(BadMarker(self.span_of(POINTS), problem, 'write `"location": "message"`', refused=False))
-            return []
-        if isinstance(index, int):
-            return [end[1:] for end in self.ends[index : index + 1 or None]]
-        return [end[1:] for end in self.ends if end[0] == known(entry(point, "role"))]
 
 
 def _arguments(call: Call, names: tuple[str, str] = ("model", "messages")) -> Dict:

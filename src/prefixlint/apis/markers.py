@@ -47,6 +47,7 @@ def read_point(point: Value, span: Span) -> Marker | BadMarker:
     return Marker(span, "5m" if ttl is None or ttl is MISSING else known(ttl))
 
 
-def misspelt_key(keys: Iterable[Hashable]) -> str | None:
-    alike = (key for key in keys if isinstance(key, str) and key[:1] in "cC" and abs(len(key) - len(KEY)) <= 2)
-    return next((key for key in alike if key != KEY and SequenceMatcher(None, key.lower(), KEY).ratio() >= _NEAR), None)
+def misspelt_key(keys: Iterable[Hashable], right: str = KEY) -> str | None:
+    alike = (key for key in keys if isinstance(key, str) and key[:1] in "cC" and abs(len(key) - len(right)) <= 2)
+    wrong = (key for key in alike if key != right)
+    return next((key for key in wrong if SequenceMatcher(None, key.lower(), right.lower()).ratio() >= _NEAR), None)

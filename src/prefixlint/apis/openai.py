@@ -9,19 +9,22 @@ from prefixlint.apis.draft import Draft
 from prefixlint.apis.entrances import entrance
 from prefixlint.apis.hosts import Host, family_at
 from prefixlint.apis.markers import KEY
+from prefixlint.apis.objects import chat_message
 from prefixlint.cache.families import FAMILIES
 from prefixlint.cache.model_ids import gpt_version, parse_id
 from prefixlint.cache.models import OPENAI_FLOOR, puts_instructions_last
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.copies import shallow_copy
 from prefixlint.evaluate.mappings import copied, entry, update
 from prefixlint.evaluate.registry import matcher, sender
-from prefixlint.evaluate.values import MISSING, Dict, Missing, Unknown, Value, known
+from prefixlint.evaluate.values import MISSING, Dict, Missing, Seq, Unknown, Value, known
 from prefixlint.request import Advice, BadMarker, Block, Family, Marker, Section
 
 CHAT = "openai.chat"
 RESPONSES = "openai.responses"
 BREAKPOINT = "prompt_cache_breakpoint"
 OPTIONS = "prompt_cache_options"
+PREVIOUS = "previous_response_id"
 _METHOD = re.compile(r"(chat\.completions|responses)(?:\.with_\w+_response)?\.(?:create|stream|parse)$")
 _BREAKPOINT_RULES = FAMILIES[Family.OPENAI_BREAKPOINTS]
 _LONGEST_KEY = 64
@@ -60,6 +63,8 @@ class ChatDraft(Draft):
         self.own_advice: Advice | None = None
         """A framework's own words for Claude's markers."""
         self._late_instructions: list[Block] = []
+        self._turns: list[Value] = []
+        """The inputs and replies that the server keeps for a later request."""
         self.set_model(self.argument("model"))
         self.request.family = family_at(host, self.request.model or "")
         if self.request.family is Family.OPENAI_BREAKPOINTS:
@@ -99,10 +104,19 @@ class ChatDraft(Draft):
         self.add_system(self.argument("instructions"), self.span_of("instructions"))
         if self.request.family is Family.OPENAI_BREAKPOINTS and puts_instructions_last(self.request.model or ""):
             self._late_instructions, self.sections[Section.SYSTEM] = self.sections[Section.SYSTEM], []
-        for name in ("previous_response_id", "conversation"):
+        earlier = self._stored_turns(self.arguments.items.get(PREVIOUS))
+        for name in () if earlier else (PREVIOUS, "conversation"):
             if self.arguments.items.get(name) is not None:
                 self.add_turn("user", self.place.unknown(name=name), self.span_of(name), is_opaque=True)
-        self.add_messages(self.argument("input"), self.span_of("input"))
+        self._turns = [*earlier, self.argument("input")]
+        for turn in self._turns:
+            self.add_messages(turn, self.span_of("input"))
+
+    def _stored_turns(self, previous: Value) -> list[Value]:
+        """What the server puts first, if the response that is named was seen being made."""
+        origins = previous.origins if type(previous) is Unknown else ()
+        stored = (self.call.run.memory.get((PREVIOUS, origin.instance)) for origin in origins)
+        return next(filter(None, stored), [])
 
     def add_markers(self) -> None:
         """Place the markers that no block carries itself. This runs once the blocks are all there."""
@@ -128,7 +142,12 @@ class ChatDraft(Draft):
         self._check_options()
         if request.family is Family.OPENAI_BREAKPOINTS:
             self._mark_implicitly()
-        return super().send()
+        reply = super().send()
+        if self._turns:
+            turns = (shallow_copy(turn) if type(turn) is Seq else turn for turn in self._turns)
+            answer = Seq([chat_message("assistant", reply, self.call.span)])
+            self.call.run.memory[PREVIOUS, reply.origins[0].instance] = [*turns, answer]
+        return reply
 
     def _read_breakpoint(self, breakpoint_: Dict, holder: Value) -> Marker | None:
         span = self.span_of(BREAKPOINT, holder)
@@ -173,12 +192,15 @@ class ChatDraft(Draft):
                     self.set(name, value, self.span_of(keyword))
         if self.host is Host.DEEPSEEK or "deepseek" in (self.request.model or ""):
             self.set("cache_key", entry(self.arguments, "user_id"), self.span_of("user_id"))
+            self.advice = self.advice._replace(cache_key="use one `user_id` for all the requests that share a prefix")
 
     def _mark_implicitly(self) -> None:
         messages = self.sections[Section.MESSAGES]
         mode = entry(entry(self.arguments, OPTIONS), "mode")
         is_implicit = mode is MISSING or known(mode) == "implicit"
-        if is_implicit and self._may_reach_minimum():
+        # With no response to go on from yet, it opens a conversation that the server keeps.
+        is_opening = entry(self.arguments, PREVIOUS) is None
+        if is_implicit and not is_opening and self._may_reach_minimum():
             self.mark(Section.MESSAGES, Marker(self.call.span, self._request_ttl(), automatic=True, implicit=True))
         if self._late_instructions:
             marker = f"the fixed `instructions` in a first `developer` message, and `{BREAKPOINT}`"

@@ -23,7 +23,7 @@ def _chat(callee: Unknown, call: Call) -> Value | Missing:
     if not (call.keywords.rest or "messages" in call.keywords.items):
         return MISSING
     for package, names in _METHODS.items():
-        is_client = "client" in callee.name.lower() and is_mentioned(b"import " + package.encode(), call)
+        is_client = "client" in callee.name.lower() and is_mentioned(package.encode(), call)
         if (callee.name.startswith(package + ".") or is_client) and callee.name.endswith(names):
             return chat_draft(call, call.keywords, package, Host.OTHER).send()
     return MISSING

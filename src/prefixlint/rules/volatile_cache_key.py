@@ -6,7 +6,7 @@ from prefixlint.cache.families import FAMILIES
 from prefixlint.finding import Finding
 from prefixlint.losses.cause import Cause, Change, Lost
 from prefixlint.losses.evidence import Comparison, Evidence
-from prefixlint.request import Kind, Request, fingerprint
+from prefixlint.request import Kind, Part, Request, fingerprint
 from prefixlint.rules.wording import (
     finding_for,
 )
@@ -24,13 +24,20 @@ def volatile_cache_key(evidence: Evidence) -> Iterator[Finding]:
             seen = {origin for part in old.parts for origin in part.origins}
             for part in new.parts:
                 for origin in part.origins:
-                    if origin.kind in _VOLATILE and not origin.is_daily and origin not in seen:
+                    is_asked = origin.kind is Kind.INPUT and _is_in_the_question(part, later)
+                    if (origin.kind in _VOLATILE or is_asked) and not origin.is_daily and origin not in seen:
                         yield from _report(
                             comparison,
                             earlier,
                             Cause(Change.SETTING, later, 0, Lost(), part=part, origin=origin),
                             evidence,
                         )
+
+
+def _is_in_the_question(key: Part, request: Request) -> bool:
+    """A client also sends what lasts longer, such as the id of its user, and that makes a good key."""
+    name = key.name.removesuffix("[:]")
+    return any(part.origins and part.name == name for block in request.blocks[-1:] for part in block.parts)
 
 
 def _report(comparison: Comparison, earlier: Request, cause: Cause, evidence: Evidence) -> Iterator[Finding]:

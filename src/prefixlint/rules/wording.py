@@ -35,7 +35,7 @@ def finding_for(
     model = evidence.sizer.model(request)
     notes = []
     if request.is_linked:
-        notes.append("the way from this prompt to the request was presumed, not followed")
+        notes.append(request.presumption)
     if cause.is_in_conversation and model and model.binds_thinking:
         notes.append(f"{model.id} binds thinking blocks to what precedes them, so the request can also be refused")
     often, share = _frequency(cause)

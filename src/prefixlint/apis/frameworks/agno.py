@@ -5,7 +5,16 @@ import re
 from prefixlint.apis.clients import host_of, leave_in_flight
 from prefixlint.apis.frameworks.framework_draft import FrameworkDraft, is_unseen_agent
 from prefixlint.apis.frameworks.histories import kept_history, latest
-from prefixlint.apis.frameworks.tools import Tool, agent_loop, definitions, tool_list, tool_result
+from prefixlint.apis.frameworks.tools import (
+    Tool,
+    acting_as,
+    agent_loop,
+    definitions,
+    run_tools,
+    serve,
+    tool_list,
+    tool_result,
+)
 from prefixlint.apis.frameworks.versions import Releases
 from prefixlint.apis.hosts import Host
 from prefixlint.apis.objects import (
@@ -28,9 +37,11 @@ from prefixlint.evaluate.mappings import copied, dict_of, update
 from prefixlint.evaluate.printing import to_text
 from prefixlint.evaluate.registry import MODELS, matcher, model
 from prefixlint.evaluate.run import Place
+from prefixlint.evaluate.symbols import slot_of
 from prefixlint.evaluate.text import concatenate
 from prefixlint.evaluate.values import MISSING, Dict, Missing, Seq, Text, Unknown, Value, known, literal
 from prefixlint.request import Advice, Family, Kind, Section
+from prefixlint.span import Step
 
 API = "agno"
 PACKAGE = "agno."
@@ -54,7 +65,7 @@ _ADDS_TEXT = ("knowledge", "skills", "members", "output_schema", "add_memories_t
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _ADVICE = Advice("`cache_system_prompt=True`, or a `SystemPromptBlock`,", "in a `SystemPromptBlock` with `cache=False`")
 
-plain_objects(PACKAGE, SystemPromptBlock=("text", "cache", "ttl"))
+plain_objects(PACKAGE, SystemPromptBlock=())
 
 
 class Agent(LibraryObject):
@@ -67,7 +78,11 @@ class Agent(LibraryObject):
         leave_in_flight(call, sent_before)
         return reply
 
+    def method_cli_app(self, call: Call) -> Value:
+        return serve(lambda question: self.method_run(Call(call.place, [question])), call)
+
     method_print_response = method_aprint_response = method_run
+    method_acli_app = method_cli_app
 
 
 class AgentRun:
@@ -76,7 +91,7 @@ class AgentRun:
         self.options = LibraryObject("Agent", Call(agent.place, keywords=agent.options))
         """The agent's, with what the run overrides."""
         update(self.options.options, call.keywords, call.place)
-        self.state = copied(agent.option("session_state"), call.place)
+        self.state = self._session_state()
         update(self.state, call.get(None, "session_state"), call.place)
         self.dependencies = copied(self.options.option("dependencies"), call.place)
         self.dependencies.items = {name: self._called(each) for name, each in self.dependencies.items.items()}
@@ -100,19 +115,39 @@ class AgentRun:
             turns.items.append(chat_message("tool", tool_result(reply), call.span))
 
         runs.append(turns)
-        return agent_loop(self.agent.option("tools"), ask, answer)
+        reply = agent_loop(self.agent.option("tools"), ask, answer)
+        if options.option("db") is not None and self.state.items:
+            run_tools(self.agent.option("tools"), self._context(), call)
+        for member in listed(self.agent.option("members")):
+            if isinstance(member, Agent) and Step(member.place.span) not in call.run.callers:
+                with acting_as(member.place.span, call):
+                    member.method_run(Call(call.place, [tool_result(reply)]))
+        return reply
+
+    def _session_state(self) -> Dict:
+        """Only a database keeps it from one run to the next."""
+        options, place = self.options, self.call.place
+        fresh = copied(self.agent.option("session_state"), place)
+        if (db := options.option("db")) is None:
+            return fresh
+        key = "session state", slot_of(db), slot_of(options.option("session_id", default=self.agent))
+        kept: Dict = place.run.memory.setdefault(key, fresh)
+        return kept
+
+    def _context(self) -> Dict:
+        given = {name: self.options.option(name) for name in ("user_id", "dependencies")}
+        context = dict_of(given | {"session_state": self.state}, self.call.span)
+        context.rest = self.call.place.unknown(name="run_context")
+        return context
 
     def _called(self, value: Value) -> Value:
         if not is_function(value):
             return value
-        place = self.call.place
-        fields: dict[str, Value] = {"session_state": self.state, "user_id": self.options.option("user_id")}
-        fields["dependencies"] = self.options.option("dependencies")
-        context = dict_of(fields, place.span)
-        context.rest = place.unknown(name="run_context")
-        offered: dict[str, Value] = fields | {"agent": self.agent, "team": self.agent, "run_context": context}
+        context = self._context()
+        offered = copied(context, self.call.place).items
+        offered |= {"agent": self.agent, "team": self.agent, "run_context": context}
         given = {name: offered[name] for name in parameter_names(value) if name in offered}
-        return self.call.invoke(value, keywords=dict_of(given, place.span))
+        return self.call.invoke(value, keywords=dict_of(given, self.call.span))
 
     def _system_text(self) -> Value:
         agent, place = self.agent, self.agent.place
@@ -134,6 +169,7 @@ class AgentRun:
         ]
         if self.options.is_on("add_session_state_to_context"):
             state = copied(self.state, place)
+            state.items["current_session_id"] = self.options.option("session_id") or place.unknown(name="session_id")
             state.items["current_run_id"] = self._switched_on(
                 "add_session_state_to_context", place.changing(Kind.RANDOM)
             )
@@ -227,6 +263,15 @@ class AgnoDraft(FrameworkDraft):
 @library_call(PACKAGE, "Agent", "Team")
 def _agent(kind: str, call: Call) -> Value:
     return Agent(kind, call, "members")
+
+
+@library_call(PACKAGE, "AgentOS")
+def _server(_kind: str, call: Call) -> Value:
+    for agent in (*listed(call.get(None, "agents")), *listed(call.get(None, "teams"))):
+        if isinstance(agent, Agent):
+            with acting_as(agent.span_of("model"), call):
+                agent.method_cli_app(call)
+    return call.unknown()
 
 
 @matcher(*_DEFAULT_MODELS, *_HOSTS)

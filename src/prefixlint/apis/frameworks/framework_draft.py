@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from prefixlint.apis.clients import is_mentioned
-from prefixlint.apis.frameworks.versions import Releases, Version
+from prefixlint.apis.frameworks.versions import Releases, Version, spelled_version
 from prefixlint.apis.hosts import Host
+from prefixlint.apis.injection import inject_markers
 from prefixlint.apis.markers import read_marker
 from prefixlint.apis.objects import cache_control
 from prefixlint.apis.openai import ChatDraft
@@ -39,9 +40,15 @@ class FrameworkDraft(ChatDraft):
 
     def __init__(self, call: Call, api: str, releases: Releases, arguments: Dict, host: Host = Host.MAKER) -> None:
         super().__init__(call, api, arguments, host)
-        if not releases.covers(version_used(releases, call)):
+        if (version := version_used(releases, call)) and not releases.covers(version):
             # How another release lays out the prompt is only presumed, and no finding on that fails the run.
             self.request.is_linked, self.request.is_certain = True, False
+            release = f"{releases.distributions[0]} {spelled_version(version)}"
+            self.request.presumption = f"{release} is outside the tested releases, and may lay out the prompt otherwise"
+
+    def add_markers(self) -> None:
+        inject_markers(self)
+        super().add_markers()
 
     def marker(self, ttl: Value | Missing, span: Span) -> Marker | None:
         return self.checked(read_marker(cache_control(ttl, span), span))

@@ -2,7 +2,7 @@
 
 from prefixlint.apis.clients import host_of, leave_in_flight
 from prefixlint.apis.frameworks.framework_draft import FrameworkDraft
-from prefixlint.apis.frameworks.tools import Tool, agent_loop, definitions, tool_result
+from prefixlint.apis.frameworks.tools import Tool, agent_loop, definitions, schema_tool, tool_result
 from prefixlint.apis.frameworks.versions import Releases
 from prefixlint.apis.hosts import Host
 from prefixlint.apis.markers import KEY, read_marker
@@ -10,10 +10,11 @@ from prefixlint.apis.objects import LibraryObject, joined, library_call, listed,
 from prefixlint.cache.model_ids import parse_id
 from prefixlint.cache.models import BEDROCK
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.formats import brace_format
 from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.mappings import copied, dict_of, entry, update
 from prefixlint.evaluate.registry import matcher
-from prefixlint.evaluate.values import MISSING, Dict, Missing, Seq, Unknown, Value, known
+from prefixlint.evaluate.values import MISSING, Dict, Missing, Seq, Text, Unknown, Value, known
 from prefixlint.request import Advice, Family, Section
 
 API = "llama-index"
@@ -30,6 +31,36 @@ _WITHOUT_CACHE_IDX = frozenset({"claude-sonnet-4-6", "claude-opus-4-6", "claude-
 _ADVICE = Advice("a `CachePoint` block, in a user message,", "in a `TextBlock` after the `CachePoint`")
 
 plain_objects(PACKAGE, ChatMessage=("content",), TextBlock=(), CachePoint=())
+
+
+class Template(LibraryObject):
+    """A string, or messages, with placeholders."""
+
+    def method_partial_format(self, call: Call) -> Value:
+        return Template(self.kind, Call(self.place, keywords=self._variables(call)))
+
+    def method_format(self, call: Call) -> Value:
+        return self._filled(self.option("template"), call)
+
+    def method_format_messages(self, call: Call) -> Value:
+        if self.kind != "ChatPromptTemplate":
+            return Seq([_message("user", self.method_format(call), call)])
+        messages: list[Value] = []
+        for each in listed(self.option("message_templates")):
+            given = of_kind(each, "ChatMessage")
+            role, text = (
+                (_role(given), given.option("content")) if given else (known(listed(each)[0]), listed(each)[-1])
+            )
+            messages.append(_message(role or "user", self._filled(text, call), Call(self.place)) if text else each)
+        return Seq(messages)
+
+    def _variables(self, call: Call) -> Dict:
+        variables = copied(self.options, call.place)
+        update(variables, call.keywords, call.place)
+        return variables
+
+    def _filled(self, text: Value, call: Call) -> Value:
+        return brace_format(text, [], self._variables(call), call.place) if type(text) is Text else text
 
 
 class Model(LibraryObject):
@@ -51,6 +82,23 @@ class Model(LibraryObject):
             messages.append(of_kind(asked, "ChatMessage") or _message("user", asked, call))
         return self.ask(messages, call.get(0, "tools"), call)
 
+    def method_predict(self, call: Call) -> Value:
+        return self._predict(call.get(0, "prompt"), None, call)
+
+    def method_structured_predict(self, call: Call) -> Value:
+        return self._predict(call.get(1, "prompt"), Seq([schema_tool(call.get(0, "output_cls"), call.place)]), call)
+
+    def method_as_structured_llm(self, call: Call) -> Value:
+        model = Model(self.kind, Call(self.place, keywords=self.options))
+        model.assign("tools", Seq([schema_tool(call.get(0, "output_cls"), call.place)]))
+        return model
+
+    def _predict(self, prompt: Value, tools: Value, call: Call) -> Value:
+        messages = prompt.method_format_messages(call) if isinstance(prompt, Template) else call.unknown()
+        return self.ask(listed(messages), tools, Call(call.place))
+
+    method_apredict = method_stream = method_astream = method_predict
+    method_astructured_predict = method_structured_predict
     method_stream_chat = method_astream_chat = method_chat
     method_acomplete = method_stream_complete = method_astream_complete = method_complete
     method_achat_with_tools = method_chat_with_tools
@@ -60,7 +108,7 @@ class Model(LibraryObject):
         update(arguments, call.keywords, call.place)
         arguments.items["model"], arguments.rest = self.option_or_unknown("model"), None
         draft = LlamaDraft(call, self, arguments)
-        draft.add_tools(definitions(tools, call.place), call.span)
+        draft.add_tools(definitions(tools or self.option("tools"), call.place), call.span)
         draft.fill(messages)
         return draft.send()
 
@@ -173,6 +221,11 @@ def _model(callee: Unknown, call: Call) -> Value | Missing:
 @library_call(PACKAGE, "FunctionAgent")
 def _agent(kind: str, call: Call) -> Value:
     return Agent(kind, call)
+
+
+@library_call(PACKAGE, "PromptTemplate", "ChatPromptTemplate")
+def _template(kind: str, call: Call) -> Value:
+    return Template(kind, call, "template" if kind == "PromptTemplate" else "message_templates")
 
 
 @library_call(PACKAGE, "CacheControl")

@@ -5,9 +5,11 @@ from prefixlint.apis.frameworks.framework_draft import FrameworkDraft
 from prefixlint.apis.frameworks.histories import kept_history
 from prefixlint.apis.frameworks.tools import (
     Tool,
+    acting_as,
     agent_loop,
     definitions,
     run_tools,
+    serve,
     tool_list,
     tool_result,
     with_members,
@@ -19,22 +21,25 @@ from prefixlint.apis.objects import (
     chat_message,
     decorating,
     is_function,
+    joined,
     library_call,
     listed,
     of_kind,
     plain_objects,
 )
+from prefixlint.apis.openai import PREVIOUS
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.iteration import is_history, items_of
-from prefixlint.evaluate.mappings import copied, entry, update
+from prefixlint.evaluate.mappings import copied, dict_of, entry, update
 from prefixlint.evaluate.registry import matcher, model
-from prefixlint.evaluate.values import MISSING, Builtin, Dict, Missing, Seq, Unknown, Value, known
+from prefixlint.evaluate.values import HISTORY, MISSING, Builtin, Dict, Missing, Seq, Unknown, Value, known
 from prefixlint.request import Advice, Family, Kind
 
 API = "openai-agents"
 PACKAGE = "agents."
 RELEASES = Releases(("openai-agents",), (0, 30), (1,))
 DEFAULT_MODEL = "gpt-5.6-luna"
+_MOST_AGENTS = 8
 _CACHE_KEY = "prompt_cache_key"
 _REDIRECTS = (b"set_default_openai_client", b"OPENAI_BASE_URL", b"model_provider")
 """Ways to send elsewhere than to OpenAI that cannot be seen from the agent."""
@@ -58,9 +63,21 @@ class Agent(LibraryObject):
         update(options, call.keywords, call.place)
         return Agent(Call(call.place, keywords=options))
 
+    def method_as_tool(self, call: Call) -> Value:
+        tool = Tool(self, call)
+        tool.assign("name", call.get(0, "tool_name", call.text("agent")))
+        tool.assign("description", call.get(1, "tool_description", call.text("agent")))
+        return tool
+
+    @property
+    def delegates(self) -> list[Agent]:
+        """The agents that it hands off to, or calls as tools."""
+        others = [*listed(self.option("handoffs")), *(getattr(t, "function", t) for t in listed(self.option("tools")))]
+        return [other for other in others if isinstance(other, Agent)]
+
 
 class AgentRun:
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, key: Value = None) -> None:
         self.call, place = call, call.place
         given = call.get(0, "starting_agent")
         unseen = given if type(given) is Unknown else call.unknown()
@@ -73,11 +90,26 @@ class AgentRun:
         self.history = [] if self.session is None else kept_history(None, identity, place)
         self.history += self._input_items(call.get(1, "input"))
         self.model = self.config.option("model") or self.agent.option_or_unknown("model") or call.text(DEFAULT_MODEL)
-        self.own_key = place.changing(Kind.RANDOM)
+        is_grouped = self.session or call.get(None, "conversation_id") or self.config.option("group_id")
+        self.own_key = key or (place.unknown(name="session") if is_grouped else place.changing(Kind.RANDOM))
 
     def result(self) -> Value:
         reply = agent_loop(self.agent.option("tools"), self._ask, self._answer)
+        self._delegate({self.agent})
         return with_members(reply, to_input_list=Builtin(lambda _: Seq(self.history.copy())), last_agent=self.agent)
+
+    def _delegate(self, seen: set[Agent]) -> None:
+        """Each agent has a prefix of its own, so its requests are not compared with those before the handoff."""
+        for other in self.agent.delegates:
+            if other not in seen and len(seen) < _MOST_AGENTS:
+                seen.add(other)
+                keywords = copied(self.call.keywords, self.call.place)
+                keywords.items.pop("session", None)
+                task = self.call.place.unknown(HISTORY, "messages")
+                with acting_as(other.place.span, self.call):
+                    run = AgentRun(Call(self.call.place, [other, task], keywords), self.own_key)
+                    run._ask()
+                    run._delegate(seen)
 
     def _input_items(self, given: Value) -> list[Value]:
         if type(given) is Seq or (type(given) is Unknown and (is_history(given) or given.samples)):
@@ -99,12 +131,12 @@ class AgentRun:
             else instructions,
             "tools": definitions(tools, call.place),
             "input": Seq(self.history.copy()),
-            "previous_response_id": call.get(None, "previous_response_id"),
             "conversation": call.get(None, "conversation_id"),
         }
-        is_grouped = self.session or arguments.items["conversation"] or self.config.option("group_id")
+        if (previous := call.find(None, PREVIOUS)) is not MISSING:
+            arguments.items[PREVIOUS] = previous
         has_key = arguments.rest or entry(entry(arguments, "extra_body"), _CACHE_KEY) is not MISSING
-        if host is Host.MAKER and not (is_grouped or has_key or agent.options.rest):
+        if host is Host.MAKER and not (has_key or agent.options.rest):
             arguments.items.setdefault(_CACHE_KEY, self.own_key)
         draft = AgentsDraft(call, API, RELEASES, arguments, host)
         draft.add_responses()
@@ -156,6 +188,22 @@ def _settings(_kind: str, call: Call) -> Value:
 @model("agents.function_tool", "agents.tool.function_tool")
 def _tool(call: Call) -> Value:
     return decorating(call, lambda function: Tool(function, call))
+
+
+@library_call(PACKAGE, "handoff")
+def _handoff(_name: str, call: Call) -> Value:
+    return call.get(0, "agent")
+
+
+@library_call(PACKAGE, "prompt_with_handoff_instructions")
+def _with_handoff_instructions(_name: str, call: Call) -> Value:
+    return joined([call.place.unknown(name="RECOMMENDED_PROMPT_PREFIX"), call.get(0, "prompt")], "\n\n", call.place)
+
+
+@library_call(PACKAGE, "run_demo_loop")
+def _console(_name: str, call: Call) -> Value:
+    keywords = dict_of({"session": call.unknown(), "context": call.get(None, "context")}, call.span)
+    return serve(lambda question: AgentRun(Call(call.place, [call.get(0, "agent"), question], keywords)).result(), call)
 
 
 @matcher("run", "run_sync", "run_streamed")

@@ -11,6 +11,7 @@ from prefixlint.apis.frameworks.tools import (
     agent_loop,
     run_tools,
     schema_tool,
+    serve,
     tool_list,
     tool_result,
     with_members,
@@ -30,6 +31,7 @@ from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.mappings import copied, dict_of, update
 from prefixlint.evaluate.registry import matcher
 from prefixlint.evaluate.values import MISSING, Builtin, Dict, Missing, Seq, Unknown, Value, known, literal
+from prefixlint.request import Kind
 
 _PROVIDERS = ("Anthropic", "OpenAI", "OpenAIChat", "OpenAIResponses", "Google", "OpenRouter", "Bedrock")
 _MODELS = (*(f"{name}Model" for name in _PROVIDERS), "BedrockConverseModel")
@@ -94,6 +96,17 @@ class Agent(LibraryObject):
         leave_in_flight(call, sent_before)
         return result
 
+    def method_to_web(self, call: Call) -> Value:
+        given = dict_of({name: call.get(None, name) for name in ("deps", "model_settings")}, call.span)
+
+        def ask(question: Value) -> None:
+            run = AgentRun(self, Call(call.place, [question], given))
+            run.result()
+            given.items["message_history"] = Seq(run.history)
+
+        return serve(ask, call)
+
+    method_to_a2a = method_to_ag_ui = method_to_cli = method_to_cli_sync = method_to_web
     method_tool_plain = method_tool
     method_run_stream = method_run_stream_sync = method_run_stream_events = method_iter = method_run_sync
 
@@ -110,7 +123,7 @@ class AgentRun:
         self.context.rest = call.place.unknown(name="ctx")
         self.capabilities = [*listed(agent.option("capabilities")), *listed(call.get(None, "capabilities"))]
         self.history = list(items_of(call.get(None, "message_history"), call.place).items)
-        self.earlier = len(self.history)
+        self.earlier, self.steps = len(self.history), 0
         self.first_texts: dict[PromptFunction, Value] = {}
         given = [*listed(agent.option_or_unknown("instructions")), *listed(call.get(None, "instructions"))]
         self.literals = [each for each in given if not is_function(each)]
@@ -167,7 +180,8 @@ class AgentRun:
             messages = Seq(self.history.copy())
             args: list[Value] = [self.context, messages] if len(parameter_names(processor)) > 1 else [messages]
             self.history = list(items_of(call.invoke(processor, *args), call.place).items)
-        tools: Value = agent.tools
+        self._count_step()
+        tools: Value = self._prepared(agent.tools)
         for preparer in self.preparers:
             described: list[Value] = [
                 Tool(t, call) if is_function(t) else t for t in tool_list(tools, call.place).items
@@ -184,8 +198,26 @@ class AgentRun:
         self.history.append(self._object("ModelResponse", parts=Seq([self._object("TextPart", content=reply)])))
         return reply
 
+    def _count_step(self) -> None:
+        self.steps += 1
+        spent = self.call.place.changing(Kind.STATE)
+        spent.name = "ctx.usage"
+        spent.origins = tuple(origin._replace(label=spent.name) for origin in spent.origins)
+        usage = Dict({"requests": self.steps - 1, "tool_calls": self.steps - 1}, rest=spent)
+        self.context.items |= {"run_step": self.steps, "usage": usage, "messages": Seq(self.history.copy())}
+
+    def _prepared(self, tools: Seq) -> Seq:
+        """A tool's own `prepare` function leaves it out by returning nothing."""
+        kept = tool_list(tools, self.call.place)
+        for tool in tools.items:
+            prepare = tool.option("prepare") if isinstance(tool, Tool) else None
+            if is_function(prepare) and self.call.invoke(prepare, self.context, tool) is None:
+                kept.items.remove(tool)
+        return kept
+
     def _answer(self, reply: Unknown) -> None:
-        if self.functions or self.preparers:
+        is_prepared = any(isinstance(tool, Tool) and tool.option("prepare") for tool in self.agent.tools.items)
+        if self.functions or self.preparers or is_prepared:
             run_tools(self.agent.tools, self.context, self.call)
         part = self._object("ToolReturnPart", content=tool_result(reply))
         self.history.append(self._object("ModelRequest", parts=Seq([part])))
@@ -235,6 +267,17 @@ def _draft(call: Call, model: Value, settings: Dict) -> PydanticDraft:
 @library_call(PACKAGE, "Agent")
 def _agent(_kind: str, call: Call) -> Value:
     return Agent(call)
+
+
+@library_call(PACKAGE, "FallbackModel")
+def _first_model(_kind: str, call: Call) -> Value:
+    return call.get(0, "default_model")
+
+
+@library_call(PACKAGE, "dispatch_request")
+def _dispatch(_name: str, call: Call) -> Value:
+    agent = call.get(None, "agent")
+    return agent.method_to_web(call) if isinstance(agent, Agent) else call.unknown()
 
 
 @matcher("run", "run_sync", "run_stream", "iter")

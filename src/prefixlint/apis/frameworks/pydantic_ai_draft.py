@@ -58,7 +58,8 @@ class PydanticDraft(FrameworkDraft):
             arguments.items[_PASSED_ON[name]] = settings.items[name]
             arguments.spans[_PASSED_ON[name]] = self._span_in(settings, name, call)
         host = Host.OPENROUTER if self.provider == "openrouter" else host
-        super().__init__(call, API, JOINING_RELEASES if self.joins else RELEASES, arguments, host)
+        is_tested_joining = version is not None and version < JOINING_RELEASES.end
+        super().__init__(call, API, JOINING_RELEASES if is_tested_joining else RELEASES, arguments, host)
         self.own_advice = Advice(_ADVICE.marker, "in the user prompt") if self.joins else _ADVICE
         self.request.platform = "bedrock" if self.provider == "bedrock" else ""
         self.request.is_certain &= settings.rest is None

@@ -3,7 +3,7 @@
 from prefixlint.apis.clients import host_of, leave_in_flight
 from prefixlint.apis.frameworks.framework_draft import FrameworkDraft, is_unseen_agent
 from prefixlint.apis.frameworks.histories import latest
-from prefixlint.apis.frameworks.tools import Tool, agent_loop, definitions, tool_result
+from prefixlint.apis.frameworks.tools import Tool, agent_loop, definitions, schema_tool, tool_result
 from prefixlint.apis.frameworks.versions import Releases
 from prefixlint.apis.hosts import Host
 from prefixlint.apis.markers import KEY, POINT, POINT_ADVICE
@@ -69,7 +69,18 @@ class Agent(LibraryObject):
         leave_in_flight(call, sent_before)
         return reply
 
+    def method_structured_output(self, call: Call) -> Value:
+        """This sends one request, and keeps nothing of it."""
+        options = copied(self.options, call.place)
+        options.items["tools"] = Seq([schema_tool(call.get(0, "output_model"), call.place)])
+        once = Agent(Call(self.place, keywords=options))
+        once.assign(
+            "messages", Seq([*listed(self.option("messages")), chat_message("user", call.get(1, "prompt"), call.span)])
+        )
+        return StrandsDraft(call, once).send()
+
     method_stream_async = call
+    method_structured_output_async = method_structured_output
 
     def _managed(self, messages: list[Value]) -> list[Value]:
         """Other managers keep everything, or summarise now and then."""

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from prefixlint.apis.objects import LibraryObject, is_function, parameter_names
@@ -9,6 +10,8 @@ from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.attributes import get_attribute
 from prefixlint.evaluate.calls import call_from_outside
+from prefixlint.evaluate.classes import Class
+from prefixlint.evaluate.expressions import evaluate
 from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.mappings import dict_of, update
 from prefixlint.evaluate.run import Place
@@ -16,10 +19,12 @@ from prefixlint.evaluate.symbols import member_of
 from prefixlint.evaluate.syntax import last_name
 from prefixlint.evaluate.values import Dict, Function, Partial, Seq, Unknown, Value, literal
 from prefixlint.request import Kind
+from prefixlint.span import Span, Step
 
 _STEPS = 3
 """Requests of one run of an agent that has tools: enough to show a trend."""
 _MOST_CALLED = 6
+_TURNS = 4
 _JSON_TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
 _CONTEXT_TYPES = frozenset({"RunContext", "RunContextWrapper", "ToolContext", "ToolRuntime"})
 
@@ -72,7 +77,10 @@ def schema_tool(schema: Value, place: Place) -> Value:
     """The tool that stands for a class of structured output."""
     name = getattr(schema, "name", None)
     unknown = place.unknown(name=name if isinstance(name, str) else "schema")
-    return dict_of({"name": literal(unknown.name), "input_schema": unknown}, place.span)
+    tool = dict_of({"name": literal(unknown.name), "input_schema": unknown}, place.span)
+    if type(schema) is Class:
+        tool.items["description"] = _descriptions(schema)
+    return tool
 
 
 def tool_result(reply: Unknown) -> Value:
@@ -102,10 +110,45 @@ def agent_loop(tools: Value, ask: Callable[[], Unknown], answer: Callable[[Unkno
     return reply
 
 
+@contextmanager
+def acting_as(part: Span, call: Call) -> Iterator[None]:
+    """One call may send the prompts of several agents or steps. Each is compared only with its own next request."""
+    call.run.callers.append(Step(part))
+    try:
+        yield
+    finally:
+        call.run.callers.pop()
+
+
+def is_site(call: Call) -> bool:
+    """Whether this is the call that the run is looking for, and not one on the way to it."""
+    return getattr(call.place.node, "func", None) is call.run.route.road[-1].node
+
+
+def serve(ask: Callable[[Value], object], call: Call) -> Value:
+    """A server or a console that the framework provides holds a conversation with the agent."""
+    for _ in range(_TURNS):
+        question = call.place.changing(Kind.INPUT)
+        question.name, question.type = "question", "str"
+        ask(question)
+    return call.unknown()
+
+
 def with_members(reply: Unknown, **members: Value) -> Unknown:
     """A framework's result is the reply, with a few attributes that are known."""
     reply.members = {**(reply.members or {}), **members}  # type: ignore[dict-item]
     return reply
+
+
+def _descriptions(schema: Class) -> Seq:
+    """Those of the fields. They are evaluated once, with the class."""
+    memory = schema.frame.run.memory
+    if (key := ("descriptions", schema)) not in memory:
+        fields = ((field.value, owner) for field, owner in schema.declarations.values())
+        keywords = ((each, owner) for value, owner in fields for each in getattr(value, "keywords", ()))
+        memory[key] = Seq([evaluate(each.value, owner.frame) for each, owner in keywords if each.arg == "description"])
+    found: Seq = memory[key]
+    return found
 
 
 def _definition(value: Value, place: Place) -> Value:

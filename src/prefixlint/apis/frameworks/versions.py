@@ -11,8 +11,9 @@ type Version = tuple[int, ...]
 _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock")
 _REQUIREMENTS = ("requirements.txt", "requirements/base.txt", "requirements.in", "pyproject.toml", "setup.cfg")
 _NUMBER = r"(\d{1,9}(?:\.\d{1,9})*)"
-_LOCKED = r'(?:name = "{0}"\nversion = "|"{0}": \{{[^{{}}]*"version": "==)' + _NUMBER
-_REQUIRED = r"""(?<![\w.-]){0}(?:\[[^\]\n]*\])?(?:\s*=\s*(?:\{{[^}}\n]*version\s*=\s*)?")?([\d\s.,*<>=~!^(]+)"""
+_LOCKED = r'"(?:\r?\nversion = "|: \{[^{}]*"version": "==)' + _NUMBER
+_REQUIRED = r"""(?:\[[^\]\n]*\])?(?:\s*=\s*(?:\{[^}\n]*version\s*=\s*)?")?([\d \t.,*<>=~!^(]+)"""
+"""What follows a name in a lock file, and in a list of requirements."""
 _CLAUSE = re.compile(rf"([<>=~!^]*)\s*{_NUMBER}(\.\*)?")
 _LAST = 10**9
 
@@ -40,6 +41,10 @@ class Releases(NamedTuple):
         return version is None or (self.first <= version and (version < self.end or version[-1] == _LAST))
 
 
+def spelled_version(version: Version) -> str:
+    return ".".join("x" if number == _LAST else str(number) for number in version)
+
+
 def _folders(project: Project) -> list[str]:
     """A workspace keeps one lock file above its members."""
     folders = [project.root]
@@ -49,23 +54,24 @@ def _folders(project: Project) -> list[str]:
 
 
 def _locked(name: str, text: str) -> Version | None:
-    found = re.search(_LOCKED.format(name), text)
+    found = re.search(f'"{name}{_LOCKED}', text)
     return _parsed(found[1]) if found else None
 
 
 def _newest_allowed(name: str, text: str) -> Version | None:
     text = re.sub(r"#.*", "", text)
-    clauses = (
-        clause for found in re.findall(_REQUIRED.format(name), text, re.IGNORECASE) for clause in _CLAUSE.findall(found)
-    )
+    ranges = re.findall(rf"(?<![\w.-]){name}{_REQUIRED}", text, re.IGNORECASE)
+    clauses = (clause for each in ranges for clause in _CLAUSE.findall(each))
     return min(filter(None, (_cap(sign, _parsed(number), star) for sign, number, star in clauses)), default=None)
 
 
 def _cap(sign: str, version: Version, star: str) -> Version | None:
-    if sign in {"==", "===", "<="}:
+    if sign in {"", "==", "===", "<="}:
         return (*version, _LAST) if star else version
     if sign == "~=":
         return (*version[:-1], _LAST)
+    if sign == "~":
+        return (*version[:2], _LAST)
     if sign == "^":
         return (*version[: 1 if version[0] else 2], _LAST)
     if sign == "<" and any(version):

@@ -6,7 +6,16 @@ from prefixlint.apis.frameworks.langchain.graphs import Stateful, snapshot
 from prefixlint.apis.frameworks.langchain.messages import PACKAGES, Message, message, to_messages
 from prefixlint.apis.frameworks.langchain.models import as_model
 from prefixlint.apis.frameworks.langchain.runnables import Runnable, injected, run_step
-from prefixlint.apis.frameworks.tools import Tool, agent_loop, definitions, schema_tool, tool_list, tool_result
+from prefixlint.apis.frameworks.tools import (
+    Tool,
+    agent_loop,
+    definitions,
+    is_site,
+    schema_tool,
+    serve,
+    tool_list,
+    tool_result,
+)
 from prefixlint.apis.markers import KEY
 from prefixlint.apis.objects import (
     LibraryObject,
@@ -86,6 +95,7 @@ class ModelRequest(LibraryObject):
         request = ModelRequest(self.options, place)
         for name, value in fields.items():
             request.assign(name, value)
+            request.options.spans[name] = place.span
         return request
 
 
@@ -156,6 +166,7 @@ class Agent(Stateful):
         chat, tools = as_model(request.option("model"), self.place), request.option("tools")
         if listed(tools):
             chat = chat.with_tools(tools, Call(self.place))
+            chat.bound.spans["tools"] = request.span_of("tools")
         messages = [*listed(request.option("system_message")), *to_messages(request.option("messages"), call.place)]
         is_certain = not any(type(each) is Unknown for each in self.middleware)
         return chat.ask(messages, copied(request.option("model_settings"), call.place), call, is_certain=is_certain)
@@ -210,4 +221,10 @@ def _with_markers(request: ModelRequest, caching: LibraryObject) -> ModelRequest
 
 @library_call(PACKAGES, "create_agent", "create_react_agent")
 def _agent(_name: str, call: Call) -> Value:
-    return Agent(call)
+    agent = Agent(call)
+    if is_site(call):
+        # The project only exports it, to a server that keeps its threads.
+        served = Agent(call)
+        served.assign("checkpointer", call.unknown())
+        serve(lambda question: served.run(Dict({"messages": question}), Call(call.place)), call)
+    return agent

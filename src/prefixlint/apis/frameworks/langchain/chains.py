@@ -11,6 +11,7 @@ from prefixlint.apis.objects import library_call
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.mappings import copied, update
 from prefixlint.evaluate.subscripts import get_item
+from prefixlint.evaluate.symbols import derived
 from prefixlint.evaluate.values import Dict, Seq, Unknown, Value, known
 
 
@@ -71,6 +72,25 @@ def _with_history(_kind: str, made: Call) -> Value:
 @library_call(PACKAGES, "LLMChain")
 def _chain(_kind: str, made: Call) -> Value:
     return Pipe([made.get(None, "prompt"), made.get(None, "llm")], made.place)
+
+
+@library_call(PACKAGES, "create_stuff_documents_chain")
+def _documents_chain(_name: str, made: Call) -> Value:
+    return Pipe([made.get(1, "prompt"), made.get(0, "llm")], made.place)
+
+
+@library_call(PACKAGES, "create_retrieval_chain")
+def _retrieval_chain(_name: str, made: Call) -> Value:
+    def answer(value: Value, call: Call) -> Value:
+        variables = copied(value, call.place)
+        variables.items["context"] = found = derived(
+            "context", [get_item(value, call.text("input"), call.place)], made.span
+        )
+        found.name = "retrieved context"
+        variables.items["answer"] = run_step(made.get(1, "combine_docs_chain"), copied(variables, call.place), call)
+        return variables
+
+    return Step(answer, made)
 
 
 @library_call(PACKAGES, "create_tool_calling_agent", "create_openai_tools_agent", "create_openai_functions_agent")

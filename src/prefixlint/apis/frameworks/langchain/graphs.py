@@ -2,20 +2,23 @@
 
 import ast
 from collections import Counter, deque
+from itertools import pairwise
 
 from prefixlint.apis.frameworks.histories import kept_history
 from prefixlint.apis.frameworks.langchain.chains import Step
 from prefixlint.apis.frameworks.langchain.messages import PACKAGES, add_messages, message
 from prefixlint.apis.frameworks.langchain.runnables import Runnable, configured, run_step
-from prefixlint.apis.frameworks.tools import tool_result
+from prefixlint.apis.frameworks.tools import acting_as, tool_result
 from prefixlint.apis.objects import LibraryObject, library_call, listed, of_kind, plain_objects
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.attributes import get_attribute
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.mappings import copied, dict_of, entry
+from prefixlint.evaluate.records import fields_of
 from prefixlint.evaluate.run import Place
-from prefixlint.evaluate.values import MISSING, Dict, Seq, Unknown, Value, known
+from prefixlint.evaluate.values import MISSING, Dict, Instance, Seq, Unknown, Value, known
+from prefixlint.span import Span
 
 _START = "__start__"
 _MOST_VISITS = 3
@@ -41,6 +44,7 @@ class Stateful(Runnable):
         return state
 
     def apply(self, state: Dict, change: Value, call: Call) -> None:
+        change = fields_of(change, call.place) if type(change) is Instance else change
         for name, value in copied(change, call.place).items.items():
             state.items[name] = self._reduced(str(name), listed(state.items.get(name)), value, call.place)
 
@@ -74,14 +78,23 @@ def snapshot(state: Dict, call: Call) -> Dict:
 class Builder(LibraryObject):
     def __init__(self, call: Call) -> None:
         super().__init__("StateGraph", call, "state_schema")
-        self.nodes: dict[str, Value] = {}
+        self.nodes: dict[str, tuple[Value, Span]] = {}
         self.edges: dict[str, list[Call | str]] = {}
         """By node, the names of the next ones, and the calls that added a router."""
 
     def method_add_node(self, call: Call) -> Value:
         action = call.get(1, "action", call.get(0, "node"))
         name = known(call.get(0, "node")) or known(get_attribute(action, "__name__", call.place))
-        self.nodes[name or "tools"] = action
+        self.nodes[name or "tools"] = action, call.span
+        return self
+
+    def method_add_sequence(self, call: Call) -> Value:
+        names = []
+        for node in call.items(0, "nodes"):
+            self.method_add_node(Call(call.place, listed(node)))
+            names.append(next(reversed(self.nodes)))
+        for source, target in pairwise(names):
+            self.edges.setdefault(source, []).append(target)
         return self
 
     def method_add_edge(self, call: Call) -> Value:
@@ -114,13 +127,21 @@ class Graph(Stateful):
             if name not in self.builder.nodes or visits[name] > _MOST_VISITS:
                 continue
             call.run.step()
-            change = run_step(self.builder.nodes[name], snapshot(state, call), call)
+            action, span = self.builder.nodes[name]
+            with acting_as(span, call):
+                change = run_step(action, self._as_declared(state, call), call)
             if command := of_kind(change, "Command"):
                 change = command.option("update")
                 waiting += map(_name, listed(command.option("goto")))
             self.apply(state, change, call)
             waiting += (each for each in self._after(name, state, call) if each not in waiting)
         return snapshot(state, call)
+
+    def _as_declared(self, state: Dict, call: Call) -> Value:
+        """A dataclass or a pydantic model fills in its defaults."""
+        seen, schema = snapshot(state, call), self.schema
+        is_record = type(schema) is Class and schema.is_record and "TypedDict" not in schema.base_names
+        return call.invoke(schema, keywords=seen) if is_record else seen
 
     def _after(self, name: str, state: Dict, call: Call) -> list[str]:
         names: list[str] = []
@@ -130,7 +151,9 @@ class Graph(Stateful):
                 continue
             router = edge.get(1, "path")
             is_stock = type(router) is Unknown and router.name.endswith("tools_condition")
-            for choice in listed(call.text("tools") if is_stock else run_step(router, snapshot(state, call), call)):
+            for choice in listed(
+                call.text("tools") if is_stock else run_step(router, self._as_declared(state, call), call)
+            ):
                 mapped = entry(edge.get(2, "path_map"), _name(choice))
                 names.append(_name(choice if mapped is MISSING else mapped))
         return names

@@ -65,6 +65,32 @@ class PromptValue(LibraryObject):
         return self.option("messages")
 
 
+class History(LibraryObject):
+    """A store of one conversation, in memory."""
+
+    def __init__(self, call: Call) -> None:
+        super().__init__("BaseChatMessageHistory", call)
+        self.assign("messages", Seq(to_messages(self.option("messages"), call.place)))
+
+    def method_add_messages(self, call: Call) -> Value:
+        self._add(to_messages(call.get(0, "messages", call.get(None, "message")), call.place))
+        return None
+
+    def method_add_ai_message(self, call: Call) -> Value:
+        given = call.get(0, "message")
+        self._add([given if isinstance(given, Message) else message("ai", given, call.place)])
+        return None
+
+    def method_clear(self, _call: Call) -> Value:
+        self.assign("messages", Seq([]))
+        return None
+
+    def _add(self, added: list[Value]) -> None:
+        self.assign("messages", Seq([*listed(self.option("messages")), *added]))
+
+    method_add_message = method_add_user_message = method_aadd_messages = method_add_messages
+
+
 def message(role: str, content: Value, place: Place) -> Message:
     return Message(role, Call(place, [content]))
 
@@ -120,12 +146,18 @@ def trimmed(messages: Value, call: Call) -> Value:
     if known(call.get(None, "strategy")) == "first" or not isinstance(size, int):
         return Seq(items)
     head = [each for each in items[:1] if of_kind(each, "SystemMessage") and call.get(None, "include_system") is True]
-    return Seq(head + latest(items[len(head) :], size | 1, call.place))
+    # The window opens with a user's message, so its size is odd.
+    return Seq(head + latest(items[len(head) :], (size - len(head) - 1) | 1, call.place))
 
 
 @library_call(PACKAGES, *_TYPES)
 def _message(kind: str, call: Call) -> Value:
     return Message(_TYPES[kind], call)
+
+
+@library_call(PACKAGES, "InMemoryChatMessageHistory", "ChatMessageHistory")
+def _history(_kind: str, call: Call) -> Value:
+    return History(call)
 
 
 @library_call(PACKAGES, "add_messages")

@@ -9,7 +9,7 @@ from prefixlint.apis.frameworks.langchain.runnables import Runnable
 from prefixlint.apis.frameworks.tools import definitions, schema_tool
 from prefixlint.apis.frameworks.versions import Releases
 from prefixlint.apis.hosts import Host
-from prefixlint.apis.markers import KEY, POINT_ADVICE
+from prefixlint.apis.markers import KEY, POINT, POINT_ADVICE
 from prefixlint.apis.objects import chat_message, library_call, listed
 from prefixlint.cache.models import BEDROCK
 from prefixlint.evaluate.arguments import Call
@@ -62,6 +62,9 @@ class ChatModel(Runnable):
 
     def method_with_structured_output(self, call: Call) -> Value:
         return self.with_tools(Seq([schema_tool(call.get(0, "schema"), call.place)]), call)
+
+    def method_create_cache_point(self, call: Call) -> Value:
+        return _cache_point(call)
 
     def with_tools(self, tools: Value, call: Call) -> ChatModel:
         """This starts again from the bare model."""
@@ -177,9 +180,11 @@ def _model(kind: str, call: Call) -> Value:
     return ChatModel(_PROVIDERS[kind], call) if kind in _PROVIDERS else _by_name(call)
 
 
-@library_call(PACKAGES, "create_cache_point")
-def _cache_point(_name: str, call: Call) -> Value:
-    return dict_of({"cachePoint": dict_of({"type": call.get(0, default=call.text("default"))}, call.span)}, call.span)
+def _cache_point(call: Call) -> Value:
+    return dict_of({POINT: dict_of({"type": call.get(0, default=call.text("default"))}, call.span)}, call.span)
+
+
+library_call(PACKAGES, "create_cache_point")(lambda _name, call: _cache_point(call))
 
 
 @matcher("invoke", "ainvoke", "stream", "astream", "batch", "abatch", "bind_tools", "with_structured_output")

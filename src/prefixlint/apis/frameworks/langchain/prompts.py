@@ -6,13 +6,18 @@ from prefixlint.apis.frameworks.langchain.messages import PACKAGES, Message, Pro
 from prefixlint.apis.frameworks.langchain.runnables import Runnable
 from prefixlint.apis.objects import is_function, joined, library_call, listed, of_kind, plain_objects, with_texts
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.attributes import get_attribute
 from prefixlint.evaluate.formats import brace_format
+from prefixlint.evaluate.iteration import items_of, rebuilt
 from prefixlint.evaluate.mappings import copied, entry, update
 from prefixlint.evaluate.registry import matcher
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived
+from prefixlint.evaluate.text import from_parts
 from prefixlint.evaluate.values import MISSING, Builtin, Dict, Missing, Seq, Text, Unknown, Value, known, literal
 from prefixlint.libraries.jinja import render
+from prefixlint.request import Part
+from prefixlint.span import Span
 
 _ROLES = {
     "PromptTemplate": "",
@@ -89,7 +94,14 @@ class Template(Runnable):
     def _text(self, template: Text, variables: Dict) -> Value:
         if known(self.option("template_format")) in {"jinja2", "mustache"}:
             return render(template, variables, self.place)
-        return brace_format(template, [], variables, self.place)
+        filled, made = brace_format(template, [], variables, self.place), self.place.span
+        return filled if filled.known is not None else from_parts([_at_placeholder(p, made) for p in filled.parts])
+
+
+def _at_placeholder(part: Part, made: Span) -> Part:
+    """A value enters the text at its placeholder, which is often some lines into the call that makes the template."""
+    is_inside = len(part.trail) > 1 and part.trail[0].span == made and part.trail[1].span.path == made.path
+    return part._replace(trail=part.trail[1:]) if is_inside else part
 
 
 def _role_and_content(piece: Value) -> tuple[str | None, Value]:
@@ -117,6 +129,23 @@ def _template(kind: str, call: Call) -> Value:
     if isinstance(inner, Template) and inner.pieces:
         return _of_one(kind, _role_and_content(inner.pieces[0])[1], Call(call.place, keywords=inner.options))
     return _of_one(kind, call.get(0, "template"), call)
+
+
+@library_call(PACKAGES, "FewShotPromptTemplate", "FewShotChatMessagePromptTemplate")
+def _few_shot(kind: str, call: Call) -> Value:
+    template, examples = call.get(None, "example_prompt"), items_of(call.get(None, "examples"), call.place)
+    if not isinstance(template, Template) or not examples.items:
+        shots = Seq([message("human", call.place.unknown(name="examples"), call.place)])
+    else:
+        filled = [each for one in examples.items for each in to_messages(template.run(one, call), call.place)]
+        shots = rebuilt(examples, filled, call.place)
+    if kind == "FewShotChatMessagePromptTemplate":
+        return Template(kind, shots.items, call)
+    shots.items = [each.field_text(call.place) if isinstance(each, Message) else each for each in shots.items]
+    separator = call.get(None, "example_separator", call.text("\n\n"))
+    middle = call.invoke(get_attribute(separator, "join", call.place), shots)
+    text = joined([call.get(None, "prefix"), middle, call.get(None, "suffix")], known(separator) or "", call.place)
+    return _of_one("PromptTemplate", text, call)
 
 
 @matcher("from_messages", "from_template")

@@ -4,6 +4,7 @@ import ast
 
 from prefixlint.apis.clients import leave_in_flight, send_together
 from prefixlint.apis.frameworks.langchain.messages import PromptValue
+from prefixlint.apis.frameworks.tools import acting_as
 from prefixlint.apis.objects import LibraryObject, parameter_names
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.mappings import dict_of, entry
@@ -55,7 +56,8 @@ class Runnable(LibraryObject):
 
     method_astream = method_astream_events = method_stream
     method_abatch = method_batch
-    method_with_retry = method_with_fallbacks = method_with_types = method_configurable_fields = method_with_config
+    method_with_retry = method_with_fallbacks = method_with_types = method_with_listeners = method_with_config
+    method_configurable_fields = method_configurable_alternatives = method_with_config
 
 
 class Pipe(Runnable):
@@ -66,7 +68,8 @@ class Pipe(Runnable):
     def run(self, value: Value, call: Call) -> Value:
         inner = Call(call.place, keywords=dict_of({"config": call.get(1, "config")}, call.span))
         for step in self.steps:
-            value = run_step(step, value, inner)
+            with acting_as(step.place.span if isinstance(step, Pipe) else self.place.span, call):
+                value = run_step(step, value, inner)
         return value
 
 
@@ -75,7 +78,11 @@ def run_step(step: Value, value: Value, call: Call) -> Value:
     if isinstance(step, Runnable):
         return step.run(value, call)
     if type(step) is Dict:
-        return dict_of({str(name): run_step(each, value, call) for name, each in step.items.items()}, call.span)
+        results = {}
+        for name, each in step.items.items():
+            with acting_as(step.spans.get(name) or call.span, call):
+                results[str(name)] = run_step(each, value, call)
+        return dict_of(results, call.span)
     if type(step) is not Unknown:
         return call.invoke(step, value, *(injected(name, call) for name in parameter_names(step)[1:]))
     if any(word in step.name.lower() for word in _FOLLOW_THEIR_INPUT):
