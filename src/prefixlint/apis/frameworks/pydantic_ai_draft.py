@@ -31,7 +31,9 @@ _PASSED_ON = {
     "anthropic_thinking": "thinking",
     "extra_body": "extra_body",
 }
-_ADVICE = Advice("a `CachePoint()`", "in the user prompt, or from an `@agent.instructions` function")
+_AFTER_MARKER = "in the user prompt, or from an `@agent.instructions` function"
+_LONG_TEXT = 4000
+"""Characters. About the least that is worth a marker."""
 
 
 class Instructions(NamedTuple):
@@ -60,7 +62,8 @@ class PydanticDraft(FrameworkDraft):
         host = Host.OPENROUTER if self.provider == "openrouter" else host
         is_tested_joining = version is not None and version < JOINING_RELEASES.end
         super().__init__(call, API, JOINING_RELEASES if is_tested_joining else RELEASES, arguments, host)
-        self.own_advice = Advice(_ADVICE.marker, "in the user prompt") if self.joins else _ADVICE
+        switch = f"`{self.provider if self.provider in _PROVIDERS else 'anthropic'}_cache_instructions`"
+        self.own_advice = Advice(f"{switch} or a `CachePoint()`", "in the user prompt" if self.joins else _AFTER_MARKER)
         self.request.platform = "bedrock" if self.provider == "bedrock" else ""
         self.request.is_certain &= settings.rest is None
         self.switches = self._read_switches()
@@ -96,7 +99,17 @@ class PydanticDraft(FrameworkDraft):
             if not last:
                 self.mark_automatically(cache_control(*switch), switch.span)
         super().add_markers()
+        self._check_instructions_are_covered()
         self.keep_within_limits(raises_lifetimes=not self.joins)
+
+    def _check_instructions_are_covered(self) -> None:
+        """The marker stands before the functions' text, so with no literal text there is nothing to put it on."""
+        switch = self.switches.get("_cache_instructions")
+        length = sum(len(part.text or "") for block in self.sections[Section.SYSTEM] for part in block.parts)
+        is_covered = any(block.marker for block in self.blocks if block.section is not Section.TOOLS)
+        if switch and length >= _LONG_TEXT and not is_covered:
+            problem = "the marker covers no instructions, since all of them come from functions"
+            self.drop(switch.span, problem, "pass the fixed text as a string, in `instructions=`")
 
     @staticmethod
     def _span_in(settings: Dict, name: str, call: Call) -> Span:

@@ -185,10 +185,10 @@ def _passed_through(middleware: Value, request: ModelRequest, call: Call) -> Mod
     if caching := of_kind(middleware, *_CACHING):
         return _with_markers(request, caching)
     tools = tool_list(request.option("tools"), call.place).items
-    if of_kind(middleware, "LLMToolSelectorMiddleware") and len(tools) > 1:
+    if (selector := of_kind(middleware, "LLMToolSelectorMiddleware")) and len(tools) > 1:
         # It picks by the latest question, so each turn is given another choice.
         turn = sum(bool(of_kind(each, "HumanMessage")) for each in listed(request.option("messages")))
-        return request.changed(request.place, tools=Seq([t for i, t in enumerate(tools) if i != turn % len(tools)]))
+        return request.changed(selector.place, tools=Seq([t for i, t in enumerate(tools) if i != turn % len(tools)]))
     if type(middleware) is Unknown:
         # It may add tools or fixed text, so the size of the prefix is open.
         return request.changed(request.place, tools=Seq([middleware, *tools])) if tools else request
