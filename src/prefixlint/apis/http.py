@@ -33,7 +33,7 @@ _WORDS = (b"v1/messages", b"anthropic-version", b"chat/completions", b"/response
 for _word in (*_WORDS, b"/converse"):
     entrance(_word, _CALL)
 # The address is often set in another file.
-for _word in (b'"messages"', b"'messages'", b"cache_control"):
+for _word in (b'"messages"', b"'messages'", b'"input"', b"cache_control"):
     entrance(_word, rb"\.(?:post|stream)(?=\((?:[^()]|\([^()]*\)){0,200}?\b(?:json|data|content)=)")
 
 
@@ -71,7 +71,7 @@ def _form_of_unseen(call: Call) -> str | None:
     """A helper that is handed the address and the body, in a file that builds requests."""
     if is_mentioned(b"cache_control", call) and is_mentioned(b"nthropic", call):
         return "messages"
-    return None
+    return "responses" if all(is_mentioned(word, call) for word in (b'"input"', b"openai", b"responses")) else None
 
 
 @matcher("post", "stream", "request", "Request")
