@@ -69,6 +69,11 @@ class Origin(NamedTuple):
     def is_daily(self) -> bool:
         return self.period >= DAY
 
+    @property
+    def is_guessed_by_name(self) -> bool:
+        """It is a parameter, of which a caller would tell the truth."""
+        return self.guessed and self.kind not in {Kind.ORDER, Kind.STATE}
+
 
 class Part(NamedTuple):
     """A run of text that is either known, or stands for one value that is not."""

@@ -14,7 +14,8 @@ from prefixlint.apis.openai import chat_draft, responses_draft
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.mappings import copied, entry, update
 from prefixlint.evaluate.registry import matcher
-from prefixlint.evaluate.values import MISSING, NO_CALLER, Dict, Missing, Unknown, Value, known
+from prefixlint.evaluate.values import MISSING, Dict, Missing, Unknown, Value, known
+from prefixlint.request import NO_CALLER
 
 API = "http"
 _CALL = rb"(?:\.(?:post|stream|request)|\bRequest)(?=\s*\()"

@@ -62,7 +62,7 @@ class Callers:
 
 
 def _module_word(source: Source) -> bytes:
-    return os.path.basename(stem_of(source.path)).encode()
+    return os.fsencode(os.path.basename(stem_of(source.path)))
 
 
 def _may_call_method(spot: Spot, cls: ast.ClassDef, function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
@@ -95,9 +95,7 @@ def _fits(spot: Spot, function: ast.FunctionDef | ast.AsyncFunctionDef, given: i
     call, args = spot.call, function.args
     if call is None:
         is_property = any("property" in last_name(decorator) for decorator in function.decorator_list)
-        return is_property or isinstance(
-            spot.parents[-1], (ast.Call, ast.keyword, ast.Assign, ast.IfExp, ast.Dict, ast.List, ast.Return, ast.BoolOp)
-        )
+        return is_property or spot.is_handed_on
     positional = [arg.arg for arg in (*args.posonlyargs, *args.args)][given:]
     names = {*positional, *(arg.arg for arg in args.kwonlyargs)}
     keywords = {keyword.arg for keyword in call.keywords}

@@ -11,10 +11,11 @@ from prefixlint.discover.prompts import PromptSite, prompt_files, prompts_in
 from prefixlint.discover.purses import Purse
 from prefixlint.discover.runs import Runner
 from prefixlint.evaluate.choices import Choices
+from prefixlint.evaluate.decisions import known_truth
 from prefixlint.evaluate.road import Hop, Road
 from prefixlint.evaluate.run import ArrivedError, Place
 from prefixlint.evaluate.symbols import names_in, origins_of
-from prefixlint.evaluate.values import Value
+from prefixlint.evaluate.values import Instance, Value
 from prefixlint.request import Kind, Origin, Section
 from prefixlint.span import Span
 
@@ -23,8 +24,8 @@ MOST_CALLERS = 3
 FREE_STEPS = 60
 LOOKING_STEPS = {Section.SYSTEM: 18_000, Section.TOOLS: 7_000}
 """For a package's prompt sites."""
-HASTE = 2_000
-_NO_TEXT = re.compile(r"workspace|path|dir$|cwd|root|config|settings|model|agent$|client")
+HASTE = 3_000
+_NO_TEXT = re.compile(r"(?:workspace|path|dir|cwd|root|config|settings|model|agent|client)$")
 """Parameters that say where or how, from which a prompt takes a few words at most."""
 
 
@@ -35,6 +36,7 @@ class Lead(NamedTuple):
     road: Road
     changing: frozenset[Span]
     """Where they are born."""
+    is_forced: bool
 
 
 class Glimpse(NamedTuple):
@@ -42,6 +44,9 @@ class Glimpse(NamedTuple):
 
     origins: tuple[Origin, ...] = ()
     parameters: tuple[str, ...] = ()
+    is_blank: bool = True
+    is_object: bool = False
+    """Only the rest of the road can tell which of its fields count."""
 
 
 class Survey:
@@ -54,10 +59,10 @@ class Survey:
     def leads(self) -> list[Lead]:
         project = self._runner.project
         found: list[Lead] = []
-        for path in prompt_files(project):
-            if any(purse.affords(path) for purse in self._purses.values()):
+        for section, purse in self._purses.items():
+            for path in filter(purse.affords, prompt_files(project, section)):
                 for site in prompts_in(project, path):
-                    found += self._follow(site, site.hop, (site.hop,))
+                    found += self._follow(site, site.hop, (site.hop,)) if site.section is section else ()
         return found
 
     def _follow(self, site: PromptSite, source: Hop, road: Road) -> Iterator[Lead]:
@@ -67,41 +72,47 @@ class Survey:
             return
         self._seen.add(source.node)
         with purse.paying(path):
-            glimpse = self._runner.recall(_glimpse, source)
-        is_guessed = any(origin.guessed for origin in glimpse.origins)
+            glimpse = self._runner.recall(_glimpse, (source,), False)
+            if glimpse.is_object and len(road) > 1:
+                glimpse = self._runner.recall(_glimpse, road, False)
+            # An option that is off by default may be all that gives the variable a value.
+            if is_forced := glimpse.is_blank and isinstance(source.node, ast.Name) and len(road) == 1:
+                glimpse = self._runner.recall(_glimpse, (source,), True)
+        is_guessed = any(origin.is_guessed_by_name for origin in glimpse.origins)
         callers = self._callers.of(source) if glimpse.parameters or is_guessed else []
         if changing := frozenset(each.span for each in glimpse.origins if _is_telling(each, is_entry=not callers)):
-            yield Lead(site, road, changing)
+            yield Lead(site, road, changing, is_forced)
         for caller in callers[:MOST_CALLERS] if len(road) < LONGEST_ROAD else ():
             for argument in _arguments(caller, source, glimpse.parameters):
                 yield from self._follow(site, caller._replace(node=argument), (caller, *road))
 
 
-def watch(runner: Runner, start: Start, watcher: Callable[[Value, Place], None], passes: int) -> None:
+def watch(
+    runner: Runner, start: Start, watcher: Callable[[Value, Place], None], passes: int, *, is_forced: bool
+) -> None:
     """Evaluate only what the expression at the end of a road needs."""
-    run = runner.prepare(start, Choices())
+    run = runner.prepare(start, Choices(force=is_forced))
     run.is_probe, run.wanted, run.haste = True, start.road[-1].node, HASTE * passes * len(start.road)
     run.watched[run.wanted] = watcher
     runner.drive(start, run, passes)
 
 
-def _glimpse(runner: Runner, hop: Hop) -> Glimpse:
+def _glimpse(runner: Runner, road: Road, is_forced: bool) -> Glimpse:
     seen = Glimpse()
 
     def look(value: Value, _place: Place) -> None:
         nonlocal seen
-        names = names_in(value)
-        seen = Glimpse(
-            origins_of([value]), tuple(name for name in hop.parameters if name in names and not _NO_TEXT.search(name))
-        )
+        names = {name for name in names_in(value) if not _NO_TEXT.search(name)}
+        parameters = tuple(name for name in road[0].parameters if name in names)
+        seen = Glimpse(origins_of([value]), parameters, known_truth(value) is False, type(value) is Instance)
         raise ArrivedError
 
-    watch(runner, Start((hop,)), look, passes=1)
+    watch(runner, Start(road), look, passes=1, is_forced=is_forced)
     return seen
 
 
 def _is_telling(origin: Origin, *, is_entry: bool) -> bool:
-    return origin.kind is not Kind.ITEM and not origin.is_daily and (is_entry or not origin.guessed)
+    return origin.kind is not Kind.ITEM and not origin.is_daily and (is_entry or not origin.is_guessed_by_name)
 
 
 def _arguments(caller: Hop, callee: Hop, parameters: tuple[str, ...]) -> list[ast.expr]:

@@ -59,7 +59,7 @@ class Links:
     def _link(self, lead: Lead) -> list[Trace]:
         slot = self._slots[lead.site.section]
         for way in [*([slot] if slot else []), *([None] if self._caches_unasked else [])]:
-            requests = self._runner.recall(_send, lead.site, lead.road, way)
+            requests = self._runner.recall(_send, lead, way)
             if _births(requests) & (lead.changing - self._judged):
                 self._judged |= lead.changing
                 return [Trace(requests, has_callers=bool(self._callers.of(lead.road[0])))]
@@ -81,7 +81,8 @@ def _find_slot(nodes: list[Node], section: Section) -> Slot | None:
     return None
 
 
-def _send(runner: Runner, site: PromptSite, road: Road, slot: Slot | None) -> list[Request]:
+def _send(runner: Runner, lead: Lead, slot: Slot | None) -> list[Request]:
+    site = lead.site
     linked: list[Request] = []
 
     def carry(value: Value, place: Place) -> None:
@@ -92,7 +93,7 @@ def _send(runner: Runner, site: PromptSite, road: Road, slot: Slot | None) -> li
         if len(linked) >= _SENDS:
             raise ArrivedError
 
-    watch(runner, Start(road, beyond=slot.road if slot else ()), carry, passes=_SENDS)
+    watch(runner, Start(lead.road, beyond=slot.road if slot else ()), carry, passes=_SENDS, is_forced=lead.is_forced)
     for request in linked:
         request.is_linked = True
     return linked
@@ -117,4 +118,6 @@ def _send_anywhere(value: Value, site: PromptSite, place: Place) -> None:
         draft = Draft(Call(place), "prompt", Family.UNKNOWN)
         draft.advice = Advice(after_marker="in the last user message")
         (draft.add_tools if site.section is Section.TOOLS else draft.add_system)(value, place.span)
+        if site.section is Section.TOOLS:
+            draft.add_system(place.unknown(NO_CALLER, "system_prompt"), place.span)
         draft.send()

@@ -1,6 +1,7 @@
 """The places where a system prompt or a tool list is made. In a large program the request is too far from them."""
 
 import ast
+import os
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,15 +16,21 @@ from prefixlint.request import Section
 KEYWORDS = frozenset({"system", "system_prompt", "system_message", "system_instruction", "instructions", "tools"})
 _CONTENT_KEYWORDS = ("content", "text")
 _BUILDER = re.compile(rb"def \w*system_(?:prompt|message|instruction|text)\(")
+_TOOLS = b"tools="
 _PATTERNS = {
     b"system": re.compile(rb"""system(?:["'](?!\s*[:\]])(?<!== .system.)|(?:_prompt|_message|_instruction)?=(?!=))"""),
     b".SYSTEM": re.compile(rb"\.SYSTEM\b"),
     b"SystemMessage(": re.compile(rb"SystemMessage\("),
     b"instructions=": re.compile(rb"instructions=(?<!\winstructions=)(?!instructions\b|=)"),
-    b"tools=": re.compile(rb"tools=(?<!\wtools=)(?!=|None|\[\])"),
+    _TOOLS: re.compile(rb"tools=(?<!\wtools=)(?!=|None|\[\])"),
 }
+_ONLY_SHOWS = re.compile(
+    r"(?:Info|Status|Result|Response|Event|Summary|Stats|Report|Record|Entry|Metadata|Manifest|View|Card|MCP|Server)$"
+    r"|(?:^|_)(?:log|debug|info|print|render|display|show|count|estimate|emit|record|trace|span)(?:$|_)"
+)
+"""Classes and functions that take a prompt or tools to describe or measure them, and send nothing."""
 _ABOUT_PROMPTS = re.compile(r"prompt|system|instruction", re.IGNORECASE)
-_ABOUT_AGENTS = re.compile(r"agent|chat|context|core|loop|run|session")
+_ABOUT_AGENTS = re.compile(r"agent|chat|context|core|loop|run|session|service|engine")
 
 
 class PromptSite(NamedTuple):
@@ -34,16 +41,16 @@ class PromptSite(NamedTuple):
     """False for a system message that follows another."""
 
 
-def prompt_files(project: Project) -> list[str]:
-    """The files that may hold a prompt site, the likeliest to hold the main prompt first."""
-    paths = {path for word in _PATTERNS for path in project.mentioning(word)}
+def prompt_files(project: Project, section: Section) -> list[str]:
+    """The files that may hold a prompt site, the likeliest to hold the main one first."""
+    words = [word for word in _PATTERNS if (word == _TOOLS) == (section is Section.TOOLS)]
 
     def rank(path: str) -> tuple[bool, bool, int, str]:
         below = path.removeprefix(project.imports.package_of(path))
-        is_builder = _ABOUT_PROMPTS.search(below) or _has_builder(project, path)
-        return not is_builder, not _ABOUT_AGENTS.search(below), below.count("/"), path
+        is_builder = section is Section.SYSTEM and (_ABOUT_PROMPTS.search(below) or _has_builder(project, path))
+        return not is_builder, not _ABOUT_AGENTS.search(os.path.basename(path)), below.count(os.sep), path
 
-    return sorted(paths, key=rank)
+    return sorted({path for word in words for path in project.mentioning(word)}, key=rank)
 
 
 def _has_builder(project: Project, path: str) -> bool:
@@ -64,7 +71,7 @@ def prompts_in(project: Project, path: str) -> list[PromptSite]:
 
 def _made_by(spot: Spot, project: Project) -> Iterator[PromptSite]:
     node = spot.hop.node
-    for keyword in node.keywords if isinstance(node, ast.Call) else ():
+    for keyword in node.keywords if isinstance(node, ast.Call) and not _ONLY_SHOWS.search(last_name(node)) else ():
         if keyword.arg in KEYWORDS:
             section = Section.TOOLS if keyword.arg == "tools" else Section.SYSTEM
             yield PromptSite(spot.hop._replace(node=keyword.value), section)
@@ -159,14 +166,6 @@ def _may_change(hop: Hop) -> bool:
         case ast.Constant() | ast.List([]):
             return False
         case ast.Name(name) | ast.BoolOp(values=[ast.Name(name), ast.Constant() | ast.List([])]) if hop.function:
-            return name not in KEYWORDS or name not in hop.parameters or _is_rebound(hop, name)
+            return name not in KEYWORDS or name not in hop.parameters or hop.assigns(name)
         case _:
             return True
-
-
-def _is_rebound(hop: Hop, name: str) -> bool:
-    assert hop.function is not None
-    return (
-        re.search(rb"\s%b(?: \+?= |\.(?:append|extend)\()" % name.encode(), hop.source.lines_of(hop.function))
-        is not None
-    )

@@ -10,6 +10,8 @@ from prefixlint.evaluate.syntax import DEFINITIONS, inner_blocks
 from prefixlint.project.project import Project
 from prefixlint.project.source import Source, remembered
 
+_KEEPERS = (ast.Call, ast.keyword, ast.Assign, ast.AnnAssign, ast.IfExp, ast.Dict, ast.List, ast.Return, ast.BoolOp)
+
 
 class Spot(NamedTuple):
     """An expression, with all that encloses it."""
@@ -23,6 +25,12 @@ class Spot(NamedTuple):
         """The call of which it is the callee."""
         parent = self.parents[-1]
         return parent if isinstance(parent, ast.Call) and parent.func is self.hop.node else None
+
+    @property
+    def is_handed_on(self) -> bool:
+        """Whether its value is kept or passed, and not only looked at."""
+        parent = self.parents[-1]
+        return isinstance(parent, _KEEPERS) and self.hop.node is not getattr(parent, "test", None)
 
 
 def matches(project: Project, path: str, pattern: re.Pattern[bytes]) -> Iterator[tuple[Source, int, re.Match[bytes]]]:

@@ -1,5 +1,7 @@
 """A scout goes along a road only as far as its request, skipping what does not feed it."""
 
+import ast
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -11,11 +13,14 @@ from prefixlint.evaluate.choices import Choices
 from prefixlint.evaluate.road import Hop, Road
 from prefixlint.evaluate.run import ArrivedError, Place
 from prefixlint.evaluate.symbols import root_of
-from prefixlint.evaluate.values import HISTORY, NO_CALLER, Value
-from prefixlint.request import Family, Kind, Request, Section
+from prefixlint.evaluate.values import HISTORY, Value
+from prefixlint.request import NO_CALLER, Family, Kind, Request, Section
 from prefixlint.span import Span
 
-HASTE = 1_200
+HASTE = {True: 1_200, False: 3_500}
+"""For a request site alone, and for a road."""
+_AMONG_OPTIONS = re.compile(r"(?:kwargs|params|options|args|kw|extra\w*)\.tools$")
+"""Unknown keyword arguments may or may not hold tools."""
 _VISITS = 2
 """A call that has been made this often without sending the request never will."""
 
@@ -43,7 +48,7 @@ class Sighting(NamedTuple):
 class Node:
     """A road that leads to a request."""
 
-    road: Road
+    start: Start
     request: Request
     manner: Manner
     steps: int
@@ -51,8 +56,28 @@ class Node:
     """Longer roads, which say more about the same request."""
     has_callers: bool = False
     """Some caller was not followed."""
+    may_be_marked: bool = False
+    """It is marked, or a caller may well hand it a marker."""
     idle_hops: int = 0
     """How many hops, from the start of the road, hand nothing on."""
+
+    @property
+    def road(self) -> Road:
+        return self.start.road
+
+    @cached_property
+    def is_left_to_subclasses(self) -> bool:
+        """Whether the tools or the system text come from a method or a constant that a subclass gives."""
+        classes = self.road[0].classes
+        shared = (block for block in self.request.blocks if block.section is not Section.MESSAGES or block.marker)
+        names = {part.name.partition("(")[0] for block in shared for part in block.parts if part.text is None}
+        methods = (
+            node
+            for cls in classes[-1:]
+            for node in cls.body
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+        )
+        return any(method.name in names for method in methods) or any(name.startswith("self.") for name in names)
 
     @cached_property
     def is_marked(self) -> bool:
@@ -78,7 +103,8 @@ class Node:
         parts = (p for block in self.request.blocks for p in block.parts if block.role != "user" or block.marker)
         names = {root_of(part.name) for part in parts if part.reason in {NO_CALLER, HISTORY}}
         function = self.road[0].function
-        return not names.isdisjoint(self.road[0].parameters) or bool(function and function.args.kwarg)
+        rest = [function.args.kwarg.arg] if function and function.args.kwarg else []
+        return not names.isdisjoint([*self.road[0].parameters, *rest])
 
     @cached_property
     def is_suspect(self) -> bool:
@@ -88,23 +114,35 @@ class Node:
         return any(origin.kind is not Kind.ITEM and not origin.is_daily and not origin.guessed for origin in origins)
 
     @cached_property
+    def is_agent(self) -> bool:
+        """Whether tools go with it, or it stands in a loop. That is the conversation in which most is at stake."""
+        tools = (part for block in self.request.section(Section.TOOLS) for part in block.parts)
+        has_tools = any(not _AMONG_OPTIONS.search(part.name) for part in tools)
+        return has_tools or any(hop.is_in_loop for hop in self.road)
+
+    @property
+    def may_lose(self) -> bool:
+        """False for a short request with no marker, such as the test of a key."""
+        return self.is_marked or self.is_open or self.is_suspect or self.known_length > 1000
+
+    @cached_property
     def known_length(self) -> int:
         return sum(len(part.text or "") for block in self.request.blocks for part in block.parts)
 
 
-def scout(runner: Runner, road: Road, is_forced: bool) -> Sighting | None:
+def scout(runner: Runner, start: Start, is_forced: bool) -> Sighting | None:
     """A caller that misses the request is given another set of choices, and a site that is out of reach is forced."""
     manner = Manner(is_forced)
-    sighting, has_reached, choices = _try(runner, road, manner)
-    if sighting is None and len(road) > 1 and choices.has_more:
-        sighting, has_reached, _ = _try(runner, road, Manner(is_forced, (choices,)))
+    sighting, has_reached, choices = _try(runner, start, manner)
+    if sighting is None and len(start.road) > 1 and choices.has_more:
+        sighting, has_reached, _ = _try(runner, start, Manner(is_forced, (choices,)))
     if sighting is None and not has_reached and not is_forced:
-        sighting, *_ = _try(runner, road, Manner(is_forced=True))
+        sighting, *_ = _try(runner, start, Manner(is_forced=True))
     return sighting
 
 
-def _try(runner: Runner, road: Road, manner: Manner) -> tuple[Sighting | None, bool, Choices]:
-    start, visits = Start(road), count()
+def _try(runner: Runner, start: Start, manner: Manner) -> tuple[Sighting | None, bool, Choices]:
+    road, visits = start.road, count()
     function = road[-1].function
 
     def is_goal(request: Request) -> bool:
@@ -117,7 +155,7 @@ def _try(runner: Runner, road: Road, manner: Manner) -> tuple[Sighting | None, b
             raise ArrivedError
 
     run = runner.prepare(start, manner.choices())
-    run.is_probe, run.goal, run.watched[road[0].node], run.haste = True, is_goal, visit, HASTE
+    run.is_probe, run.goal, run.watched[road[0].node], run.haste = True, is_goal, visit, HASTE[len(road) == 1]
     requests = runner.drive(start, run, passes=1).requests
     sighting = Sighting(requests[-1], manner, run.total_steps) if requests and is_goal(requests[-1]) else None
     return sighting, next(visits) > 0, run.choices

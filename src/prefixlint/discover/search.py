@@ -5,16 +5,18 @@ from collections.abc import Hashable, Iterator
 from itertools import count
 
 from prefixlint.discover.callers import Callers
+from prefixlint.discover.entries import Start
 from prefixlint.discover.purses import Purse
 from prefixlint.discover.runs import Runner
 from prefixlint.discover.scouting import Node, scout
-from prefixlint.evaluate.road import Hop, Road
+from prefixlint.evaluate.road import Hop
+from prefixlint.project.subclasses import subclasses
 from prefixlint.request import Family
 
 LONGEST_ROAD = 9
 IDLE_HOPS = 2
 FREE_STEPS = 150
-SCOUTING_STEPS = {True: 7_000, False: 3_000}
+SCOUTING_STEPS = {True: 8_000, False: 3_000}
 """For a package's roads that lead to a marker, and for those that do not."""
 SMALL_STEPS = 3_000
 """Until a project has cost this much, nothing is left out for being much like something else."""
@@ -26,15 +28,20 @@ class Search:
         self._callers = callers
         self._purses = {key: Purse(runner, steps=steps, free=FREE_STEPS) for key, steps in SCOUTING_STEPS.items()}
         self._claims: dict[Hashable, Node | None] = {}
+        self._subclass_purse = Purse(runner, steps=SCOUTING_STEPS[False], free=FREE_STEPS)
+        self._bases: dict[Hashable, Node] = {}
         self.nodes: list[Node] = []
-        self.roots = [node for site in sites if (node := self._scout((site,)))]
+        self.roots = [node for site in sites if (node := self._scout(Start((site,))))]
         self._climb()
+        self.roots += [node for base in self.nodes.copy() for node in self._as_subclasses(base)]
 
-    def _scout(self, road: Road, *, is_forced: bool = False) -> Node | None:
-        sighting = self._runner.recall(scout, road, is_forced)
+    def _scout(self, start: Start, *, is_forced: bool = False) -> Node | None:
+        sighting = self._runner.recall(scout, start, is_forced)
         if sighting is None:
             return None
-        self.nodes.append(node := Node(road, *sighting))
+        self.nodes.append(node := Node(start, *sighting))
+        is_wrapper = node.takes_parameter and node.request.family is Family.CLAUDE
+        node.may_be_marked = node.is_marked or (is_wrapper and bool(self._runner.project.mentioning(b"cache_control")))
         return node
 
     def _climb(self) -> None:
@@ -44,7 +51,9 @@ class Search:
 
         def add(node: Node) -> None:
             is_claude = node.is_marked or node.request.family is Family.CLAUDE
-            heapq.heappush(waiting, (not is_claude, not node.is_open, len(node.road), next(order), node))
+            heapq.heappush(
+                waiting, (not is_claude, not (node.takes_parameter or node.is_agent), len(node.road), next(order), node)
+            )
 
         for root in self.roots:
             add(root)
@@ -52,10 +61,22 @@ class Search:
             for above in self._extend(heapq.heappop(waiting)[-1]):
                 add(above)
 
+    def _as_subclasses(self, node: Node) -> Iterator[Node]:
+        """Each subclass that gives its own prompt is scouted from the first method of its base class on the road."""
+        hop = node.road[0]
+        if hop.classes and node.is_cached and not node.takes_parameter and node.is_left_to_subclasses:
+            is_first = self._bases.setdefault((hop.classes[-1], node.request.span), node) is node
+            for subclass in subclasses(self._runner.project, hop.classes[-1]) if is_first else ():
+                if self._subclass_purse.affords(hop.source.path, node.steps):
+                    with self._subclass_purse.paying(hop.source.path):
+                        found = self._scout(Start(node.road, subclass=subclass), is_forced=node.manner.is_forced)
+                    if found and (found.is_suspect or found.known_length != node.known_length):
+                        yield found
+
     def _extend(self, node: Node) -> Iterator[Node]:
-        road, purse, path = node.road, self._purses[node.is_marked], node.road[-1].source.path
+        road, purse, path = node.road, self._purses[node.may_be_marked], node.road[-1].source.path
         is_small = self._runner.steps < SMALL_STEPS
-        if not is_small and not (purse.affords(path, node.steps) and _may_lose(node) and _may_learn(node)):
+        if not is_small and not (purse.affords(path, node.steps) and node.may_lose and _may_learn(node)):
             node.has_callers = road[0].function is not None
             return
         for caller in self._callers.of(road[0]):
@@ -69,17 +90,12 @@ class Search:
                 node.has_callers = True
             elif is_small or (caller.node, road[0].function) not in self._claims:
                 with purse.paying(path):
-                    above = self._scout((caller, *road), is_forced=node.manner.is_forced)
+                    above = self._scout(Start((caller, *road)), is_forced=node.manner.is_forced)
                 self._claims[(caller.node, road[0].function) if above is None else claim] = above
                 if above:
                     above.idle_hops = 0 if node.takes_parameter else node.idle_hops + 1
                     node.above.append(above)
                     yield above
-
-
-def _may_lose(node: Node) -> bool:
-    """Whether a caller could show a loss. None can for a short request with no marker, such as the test of a key."""
-    return node.is_marked or node.is_open or node.is_suspect or node.known_length > 1000
 
 
 def _may_learn(node: Node) -> bool:

@@ -16,10 +16,21 @@ def find_sites(project: Project) -> list[Hop]:
     found: dict[ast.AST, Spot] = {}
     for word, pattern in entrances:
         for path in project.mentioning(word):
-            found |= {spot.hop.node: spot for spot in references(project, path, pattern)}
+            found |= {spot.hop.node: spot for spot in references(project, path, pattern) if _may_send(spot)}
     for spot in list(found.values()):
         found |= {use.hop.node: use for use in _uses_of_alias(project, spot)}
     return sorted((spot.hop for spot in found.values()), key=lambda hop: hop.span)
+
+
+def _may_send(spot: Spot) -> bool:
+    """A variable named `completion` is a reply, and a class's `create` is a factory."""
+    match spot.hop.node:
+        case ast.Name(name) if not spot.call:
+            return spot.is_handed_on and name not in spot.hop.parameters and not spot.hop.assigns(name)
+        case ast.Attribute(ast.Name(owner), "create" | "parse"):
+            return not owner.istitle() or owner.endswith(("Completion", "Content"))
+        case _:
+            return spot.call is not None or spot.is_handed_on
 
 
 def name_pattern(name: bytes) -> re.Pattern[bytes]:

@@ -12,8 +12,7 @@ from prefixlint.discover.runs import Runner
 from prefixlint.discover.scouting import Manner, Node, passes
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.choices import Choices
-from prefixlint.project.subclasses import subclasses
-from prefixlint.request import Request, Trace
+from prefixlint.request import Family, Request, Trace
 from prefixlint.span import Span
 
 MOST_MAKERS = 6
@@ -85,11 +84,18 @@ class Tracer:
         return self.traces
 
     def _trace(self, node: Node) -> bool:
+        if node.start.subclass:
+            return self._affords(node) and self._begin(node.start, node)
         if self._is_covered(node):
             return True
-        if self._is_thrifty(node) and (self._is_repeat(node) or not self._affords(node)):
-            return False
-        return self._trace_instances(node) or self._begin(Start(node.road), node)
+        if self._is_thrifty(node):
+            if not node.may_lose:
+                return True
+            if self._is_repeat(node) or not self._affords(node):
+                return False
+            if _is_bare(node):
+                return self._begin(node.start, node)
+        return self._trace_instances(node) or self._begin(node.start, node)
 
     def _is_thrifty(self, node: Node) -> bool:
         return self._runner.steps > SMALL_STEPS and node.steps > TINY_STEPS
@@ -97,7 +103,7 @@ class Tracer:
     def _affords(self, node: Node) -> bool:
         """A changing value that a scout has seen is always looked into."""
         estimate = 0 if node.is_suspect else None if _is_bare(node) else 3 * node.steps
-        return self._purses[node.is_marked].affords(node.road[-1].source.path, estimate)
+        return self._purses[node.may_be_marked].affords(node.road[-1].source.path, estimate)
 
     def _is_covered(self, node: Node) -> bool:
         """Whether a run from the same entry has already gone along this road."""
@@ -125,7 +131,7 @@ class Tracer:
 
     def _go_on(self, attempt: Attempt) -> None:
         node, manner = attempt.node, attempt.next_manner()
-        purse = self._purses[node.is_marked]
+        purse = self._purses[node.may_be_marked]
         if manner and (not self._is_thrifty(node) or purse.affords(node.road[-1].source.path)):
             seen = set().union(*(_features(each.trace.requests) for each in attempt.outcomes))
             attempt.is_stale = _features(self._run(attempt, manner)) <= seen and self._is_thrifty(node)
@@ -133,7 +139,7 @@ class Tracer:
 
     def _run(self, attempt: Attempt, manner: Manner) -> list[Request]:
         node = attempt.node
-        with self._purses[node.is_marked].paying(node.road[-1].source.path):
+        with self._purses[node.may_be_marked].paying(node.road[-1].source.path):
             outcome = self._runner.recall(_run_in_full, attempt.start, manner, self._is_thrifty(node))
         attempt.outcomes.append(outcome)
         if requests := outcome.trace.requests:
@@ -143,7 +149,7 @@ class Tracer:
         return requests
 
     def _trace_instances(self, node: Node) -> bool:
-        """For a method that nothing calls, `self` is each instance that the project makes, else each subclass."""
+        """For a method that nothing calls, `self` is each instance that the project makes."""
         hop, runner = node.road[0], self._runner
         if not hop.classes or hop.function is None or hop.function.name == "__init__" or node.has_callers:
             return False
@@ -154,9 +160,6 @@ class Tracer:
             for maker in makers[:MOST_MAKERS]
             if runner.steps < ceiling and maker.function is not hop.function
         ]
-        for subclass in () if any(made) else subclasses(runner.project, hop.classes[-1]):
-            if runner.steps < ceiling:
-                self._begin(Start(node.road, subclass=subclass), node)
         return any(made)
 
 
@@ -169,8 +172,14 @@ def _is_bare(node: Node) -> bool:
     return node.takes_parameter and not node.is_suspect and node.known_length < 400
 
 
-def _promise(node: Node) -> tuple[bool, bool, bool, int]:
-    return not node.is_cached, not node.is_suspect, _is_bare(node), node.steps
+def _promise(node: Node) -> tuple[bool, bool, bool, bool, int]:
+    return (
+        not node.is_suspect,
+        _is_bare(node),
+        not node.is_agent,
+        node.request.family is not Family.CLAUDE,
+        -node.known_length,
+    )
 
 
 def _markers(request: Request) -> frozenset[Span]:

@@ -19,7 +19,6 @@ from prefixlint.evaluate.syntax import is_abstract
 from prefixlint.evaluate.values import (
     EPOCH_BITS,
     MISSING,
-    NO_CALLER,
     UNMODELLED,
     Builtin,
     Dict,
@@ -36,6 +35,7 @@ from prefixlint.evaluate.values import (
     make_key,
 )
 from prefixlint.project.subclasses import subclasses
+from prefixlint.request import NO_CALLER
 lazy from prefixlint.evaluate.expressions import evaluate
 lazy from prefixlint.evaluate.unknowns import unknown_attribute
 
@@ -43,7 +43,8 @@ lazy from prefixlint.evaluate.unknowns import unknown_attribute
 def evaluate_attribute(node: ast.Attribute, frame: Frame) -> Value:
     owner, place = evaluate(node.value, frame), Place(frame, node)
     hop = frame.run.route.next_hops.get(node) if frame.target is not None else None
-    if hop is None and type(owner) is Unknown and frame.function and frame.function.name == node.attr:
+    is_open = type(owner) is Unknown or frame.run.choices.force
+    if hop is None and is_open and frame.function and frame.function.name == node.attr:
         # A wrapper that hands a call on under the same name, as a router or a tracer does.
         hop = frame.run.route.methods.get(node.attr) if frame.target is None else None
     if hop is not None and hop.classes and hop.function and hop.function.name == node.attr:
@@ -146,6 +147,8 @@ def _of_instance(owner: Instance, name: str, place: Place) -> Value | Missing:
         return bound(member, owner, owner.cls, place)
     if is_unsettled:
         settle_field(owner, name, place.run)
+        if member is MISSING and owner.is_stand_in:
+            return _of_instance(owner, name, place)  # Its constructor may have shown it to be of a subclass.
     if name in owner.fields:
         return owner.fields[name]
     if name == "__class__":
@@ -185,11 +188,12 @@ def _undeclared_field(owner: Instance, name: str, place: Place) -> Value:
 
 
 def _subclass_with(cls: Class, name: str) -> Class | None:
-    """A base class may leave a constant, such as its prompts, for each subclass to set. The first stands for all."""
+    """A base class may leave a constant, such as its prompts, for each subclass to set. The largest stands for all."""
     if cls.external_bases and not cls.base_names <= {"ABC", "Generic"}:
         return None
     run = cls.frame.run
-    for source, node in subclasses(run.project, cls.node, mentioning=b"\n    %b = " % name.encode()):
+    options = subclasses(run.project, cls.node, mentioning=b"\n    %b = " % name.encode())
+    for source, node in sorted(options, key=lambda option: -len(option[0].data)):
         found = globals_of(source, run).get(node.name)
         if type(found) is Class and cls in found.mro and name in found.namespace.writers:
             return found

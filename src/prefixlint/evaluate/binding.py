@@ -11,7 +11,6 @@ from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.symbols import member_of
 from prefixlint.evaluate.values import (
     MISSING,
-    NO_CALLER,
     Dict,
     Function,
     FunctionNode,
@@ -23,6 +22,7 @@ from prefixlint.evaluate.values import (
     make_key,
 )
 from prefixlint.project.source import Source, remembered
+from prefixlint.request import NO_CALLER
 lazy from prefixlint.evaluate.expressions import evaluate
 
 

@@ -13,6 +13,8 @@ THRIFTY_STEPS = 250
 """In a large project, past this a growing history is followed only as far as it takes to see a trend."""
 NEEDED_STEPS = 6_000
 """A statement whose result reaches the request."""
+HASTY_STEPS = 100
+"""The same, in a probe that has gone on for long."""
 ASIDE_STEPS = 250
 """Any other statement on the way to the request. It is evaluated only for its effects."""
 STEERING_STEPS = 30

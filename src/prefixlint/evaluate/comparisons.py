@@ -135,7 +135,8 @@ def equality(left: Value, right: Value, place: Place) -> Value:
 
 def _unknown_equality(left: Unknown, right: Value, place: Place) -> Value:
     if right is None:
-        return False if left.type or left.samples or (left.is_external and not left.made_by) else _is_none(left, place)
+        is_list = left.samples is not None and left.samples.kind == "list"
+        return False if left.type or is_list or (left.is_external and not left.made_by) else _is_none(left, place)
     if left.roles and not _is_open(right):
         role = known(right.fields.get("name") if type(right) is Instance else right)
         return role is not None and role.lower() in left.roles
@@ -182,7 +183,8 @@ def _in_collection(item: Value, container: Seq | Dict, place: Place) -> Value:
     else:
         # Two unknowns that are not the same one are taken to differ, as a check for duplicates expects.
         is_open = any(is_symbolic(other) != is_symbolic(slot) for other in slots)
-    return claim("other", container, item, place) if is_open else False
+    is_unlikely = not is_symbolic(slot) and not all(map(is_symbolic, slots))
+    return claim("other", container, item, place, usually=False if is_unlikely else None) if is_open else False
 
 
 def is_instance(value: Value, types: Value, place: Place) -> Value:

@@ -21,6 +21,7 @@ from prefixlint.evaluate.subscripts import Bounds, get_item, get_slice
 from prefixlint.evaluate.symbols import derived
 from prefixlint.evaluate.values import Dict, Seq, Text, Unknown, Value, literal
 from prefixlint.project.source import Source, remembered
+from prefixlint.request import NO_CALLER
 
 
 def evaluate(node: ast.expr, frame: Frame) -> Value:
@@ -115,6 +116,8 @@ def _boolean(node: ast.BoolOp, frame: Frame) -> Value:
         value = evaluate(operand, frame)
         if type(value) is Unknown and value.claim:
             undecided.append(value)
+        elif stops_on and _is_left_to_default(value, node, frame):
+            continue
         elif truth(value, Place(frame, operand), _wish_for_present(node)) is stops_on:
             return value
     last = evaluate(node.values[-1], frame)
@@ -123,6 +126,12 @@ def _boolean(node: ast.BoolOp, frame: Frame) -> Value:
     if len(undecided) == 1 and isinstance(last, bool):
         return undecided[0]
     return claim("other", Seq(undecided), last, Place(frame, node))
+
+
+def _is_left_to_default(value: Value, node: ast.BoolOp, frame: Frame) -> bool:
+    """In a constructor's `prompt or DEFAULT`, a look at the prompt learns something only from the default."""
+    is_looking = frame.run.wanted is not None and frame.run.setting_up > 0
+    return is_looking and type(value) is Unknown and value.reason == NO_CALLER and _wish_for_present(node) is PRESENT
 
 
 def _wish_for_present(node: ast.BoolOp) -> Wish:

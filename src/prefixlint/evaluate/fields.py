@@ -10,7 +10,6 @@ from prefixlint.evaluate.run import Frame, Run
 from prefixlint.evaluate.syntax import Writes, all_writes, last_name, statements_in, words_of
 from prefixlint.evaluate.values import (
     MISSING,
-    NO_CALLER,
     Dict,
     Function,
     Instance,
@@ -18,9 +17,11 @@ from prefixlint.evaluate.values import (
     Seq,
     Unknown,
     Value,
+    derive_key,
     make_key,
 )
 from prefixlint.project.source import Source, remembered
+from prefixlint.request import NO_CALLER
 lazy from prefixlint.evaluate.binding import frame_from_outside
 lazy from prefixlint.evaluate.records import as_setting, default_of
 lazy from prefixlint.evaluate.statements import execute
@@ -84,8 +85,19 @@ def _fill_field(instance: Instance, name: str, run: Run) -> None:
     ]
     for method in _fillers(methods, f"self.{name}", run):
         _run_feeders(frame_from_outside(method, instance), f"self.{name}", instance, set())
-        if not _is_blank(instance.fields.get(name, MISSING)):
+        filled = instance.fields.get(name, MISSING)
+        if isinstance(filled, (Seq, Dict)) and len(filled.items) == 1:
+            # It takes two entries of a registry for their order to show.
+            _run_feeders(_with_other_arguments(frame_from_outside(method, instance)), f"self.{name}", instance, set())
+        if not _is_blank(filled):
             return
+
+
+def _with_other_arguments(frame: Frame) -> Frame:
+    for value in frame.locals.values():
+        if type(value) is Unknown and value.reason == NO_CALLER:
+            value.key = derive_key("another", [value.key])
+    return frame
 
 
 def fill_global(names: Namespace, name: str) -> None:

@@ -12,7 +12,6 @@ from prefixlint.evaluate.symbols import derived, extend_name, slot_of
 from prefixlint.evaluate.values import (
     HISTORY,
     MISSING,
-    NO_CALLER,
     OVER_BUDGET,
     Dict,
     Function,
@@ -25,7 +24,7 @@ from prefixlint.evaluate.values import (
     derive_key,
     literal,
 )
-from prefixlint.request import Kind, Origin
+from prefixlint.request import NO_CALLER, Kind, Origin
 lazy from prefixlint.evaluate.classes import Class
 lazy from prefixlint.evaluate.records import fields_of, members_of
 

@@ -55,6 +55,11 @@ class Hop(NamedTuple):
         args = self.function.args
         return [arg.arg for arg in (*args.posonlyargs, *args.args, *args.kwonlyargs) if arg.arg not in SELVES]
 
+    def assigns(self, name: str) -> bool:
+        """Whether its function sets or adds to a variable."""
+        pattern = rb"\s%b(?: \+?= |\.(?:append|extend)\()" % name.encode()
+        return self.function is not None and re.search(pattern, self.source.lines_of(self.function)) is not None
+
 
 type Road = tuple[Hop, ...]
 """From the entry to the call that sends."""

@@ -97,11 +97,15 @@ class Run:
     @property
     def needed_steps(self) -> int:
         """What a piece of work that the request needs may take."""
-        return max(budget.STEERING_STEPS, min(budget.NEEDED_STEPS, self.haste - self.steps - self.steps_elsewhere))
+        half_of_the_rest = (self.haste - self.steps - self.steps_elsewhere) // 2
+        return max(budget.HASTY_STEPS, min(budget.NEEDED_STEPS, half_of_the_rest))
 
     @contextmanager
     def meter(self, allowance: int, *, is_charged: bool = True) -> Iterator[None]:
-        """Work whose result is kept must not be cut short because whoever asked first had few steps left."""
+        """Work whose result is kept must not be cut short because whoever asked first had few steps left.
+
+        Nor must it use up the asker's steps, so at most half of those are charged.
+        """
         steps, limit = self.steps, self.limit
         self.steps_elsewhere += steps
         self.steps, self.limit = 0, min(allowance, budget.RUN_STEPS - self.steps_elsewhere)
@@ -109,8 +113,9 @@ class Run:
             yield
         finally:
             spent = self.steps
-            self.steps_elsewhere += (0 if is_charged else spent) - steps
-            self.steps, self.limit = steps + (spent if is_charged else 0), limit
+            charge = min(spent, max(1, (limit - steps) // 2)) if is_charged else 0
+            self.steps_elsewhere += spent - charge - steps
+            self.steps, self.limit = steps + charge, limit
 
     @contextmanager
     def setup(self, allowance: int) -> Iterator[None]:

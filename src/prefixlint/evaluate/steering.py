@@ -1,16 +1,21 @@
 """Which branch of an `if` is worth taking when its test is open."""
 
 import ast
+import re
 from collections.abc import Sequence
 
 from prefixlint.evaluate.decisions import Strength, Wish, decide
 from prefixlint.evaluate.run import Frame
-from prefixlint.evaluate.syntax import Exit, block_contains, exit_of
+from prefixlint.evaluate.syntax import Exit, block_contains, exit_of, last_name
+from prefixlint.evaluate.values import FunctionNode
 from prefixlint.project.source import Located, Source, remembered
 
 LURES = (b"cache_control", b"cachePoint", b"CachePoint", b"_breakpoint", b"CACHE_CONTROL", b"ephemeral")
 """A branch with one of these words may set a marker. Markers are often behind a setting that is off by default."""
 _SWITCH_WORDS = (b"cach", b"CACH")
+_LOOKUP = re.compile(r"(?:get|load|read|fetch)_(?:cached|from_cache)|cache_(?:get|lookup)")
+"""A function that looks for a stored result. It finds none, or no request would be sent."""
+_PRESENCE_TESTS = frozenset({"exists", "is_file", "is_dir", "isfile", "isdir", "get", "strip", "hasattr"})
 _LEAVING = (Exit.RETURN, Exit.BREAK)
 
 
@@ -29,14 +34,30 @@ def _wish(node: ast.If | ast.IfExp, frame: Frame) -> Wish:
             return Wish(in_body, Strength.FIRM)
         if node.lineno < target.lineno and (exits[0] is None) != (exits[1] is None):
             return _before_target(node, exits, frame)
+        if frame.run.choices.force and frame.run.wanted is target and not frame.needs.feeding.isdisjoint(body):
+            return Wish(outcome=True, strength=Strength.FIRM)
     if Exit.RAISE in exits and exits[0] is not exits[1]:
         return Wish(exits[1] is Exit.RAISE, Strength.LURED)
     if wish := _to_keep_sending(exits, frame):
         return wish
+    if exits == (Exit.RETURN, None) and frame.function and _LOOKUP.search(frame.function.name):
+        return Wish(_is_empty(getattr(body[-1], "value", None)), Strength.STEADY)
     for name in frame.run.route.class_names:
         if (in_body := _mentions(frame.source, body, name)) != _mentions(frame.source, orelse, name):
             return Wish(in_body, Strength.LURED)
+        if exits[0] is Exit.RETURN and _makes_later(frame, node, name):
+            return Wish(outcome=False, strength=Strength.LURED)
+    if frame.function and _skips_marking(frame.source, (node, frame.function.node)):
+        return Wish(outcome=False, strength=Strength.LURED)
     return _usual_wish(frame.source, node)
+
+
+def _makes_later(frame: Frame, node: Located, class_name: bytes) -> bool:
+    """Whether a factory goes on to make the class that the road leads to."""
+    if frame.function is None or frame.target is not None:
+        return False
+    last = frame.function.node.body[-1] if isinstance(frame.function.node.body, list) else node
+    return class_name + b"(" in _text_between(frame.source, (node, last))
 
 
 def _before_target(node: Located, exits: tuple[Exit | None, Exit | None], frame: Frame) -> Wish:
@@ -70,11 +91,24 @@ def _usual_wish(source: Source, node: ast.If | ast.IfExp) -> Wish:
         return Wish(lures[0], Strength.LURED)
     if _is_cache_switch(source, node.test):
         return Wish(is_positive, Strength.LURED)
+    if (is_hit := _tests_for_hit(node.test)) is not None:
+        return Wish(not is_hit, Strength.STEADY)
     if isinstance(node, ast.If) and not orelse and exit_of(node.body):
         is_guard = not isinstance(last := node.body[-1], ast.Return) or _is_empty(last.value)
         if is_guard and len(body) <= 2:
             return Wish(outcome=False, strength=Strength.STEADY)
     return Wish(is_positive)
+
+
+@remembered
+def _skips_marking(source: Source, question: tuple[ast.If | ast.IfExp, FunctionNode]) -> bool:
+    """A guard such as `if not is_claude: return messages`, in a function that goes on to set markers."""
+    match question:
+        case ast.If(body=[ast.Return(ast.Name())], orelse=[]) as guard, ast.FunctionDef(body=body) if guard in body:
+            rest = body[body.index(guard) + 1 :]
+            return any(_mentions(source, rest, lure) for lure in LURES) and not _only_removes(source, rest)
+        case _:
+            return False
 
 
 def _branches(node: ast.If | ast.IfExp) -> tuple[Sequence[Located], Sequence[Located]]:
@@ -106,8 +140,25 @@ def _is_cache_switch(source: Source, test: ast.expr) -> bool:
     return any(hint in text for hint in hints) and b"disable" not in text and b"cached" not in text
 
 
+def _tests_for_hit(test: ast.expr) -> bool | None:
+    """For a test of whether a result is already stored, the outcome that says so. The work is done when it is not."""
+    match test:
+        case ast.Name(name) if name.startswith("cached"):
+            return True
+        case ast.UnaryOp(ast.Not(), inner) | ast.Compare(inner, [ast.Is()], [ast.Constant(None)]):
+            return None if (is_hit := _tests_for_hit(inner)) is None else not is_hit
+        case ast.Compare(inner, [ast.IsNot()], [ast.Constant(None)]):
+            return _tests_for_hit(inner)
+        case _:
+            return None
+
+
 def _is_absence(test: ast.expr) -> bool:
-    return isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not) and not isinstance(test.operand, ast.Call)
+    match test:
+        case ast.UnaryOp(ast.Not(), operand):
+            return not isinstance(operand, ast.Call) or last_name(operand) in _PRESENCE_TESTS
+        case _:
+            return False
 
 
 def _is_empty(node: ast.expr | None) -> bool:

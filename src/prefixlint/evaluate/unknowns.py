@@ -11,6 +11,7 @@ from prefixlint.evaluate.values import (
     MISSING,
     UNMODELLED,
     Function,
+    Missing,
     Partial,
     Seq,
     Unknown,
@@ -32,7 +33,8 @@ def call_unknown(callee: Unknown, call: Call) -> Value:
         return model(call)
     name = callee.name.rpartition(".")[2]
     for match in (*MATCHERS.get(name, ()), *MATCHERS.get(ANY_NAME, ())):
-        if (result := match(callee, call)) is not MISSING:
+        result: Value | Missing = match(callee, call)
+        if result is not MISSING:
             return result
     receiver = callee.parent
     if receiver is not None and not (receiver.is_external and receiver.made_by is None):

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING, Final, NamedTuple
 
-from prefixlint.request import NO_CALLER as NO_CALLER
 from prefixlint.request import Origin, Part
 from prefixlint.span import Span, Step
 

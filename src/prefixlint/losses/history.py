@@ -48,9 +48,12 @@ def _explained(cause: Cause, old: Sequence[Block], new: Sequence[Block], earlier
     later = cause.request
     is_telling = any(part.text is None for part in now.parts) or (len(old) > 1 and now.role == was.role)
     is_shifted = is_telling and now.fingerprint in (block.fingerprint for block in old[1:])
-    if was.is_opaque and not any(event.what is Happening.CUT for event in later.events):
+    has_moved_on = _has_cut(later) and later.blocks[-1].fingerprint != earlier.blocks[-1].fingerprint
+    if was.is_opaque and not has_moved_on:
         return _edited(cause, was, now) if not is_shifted and _is_edit(was.parts, now.parts) else None
     if is_shifted and _is_gone(was, later):
+        if was.message > 2 and not _has_cut(later):
+            return None  # Something in mid-history gave way to the rest, which is no window.
         cause.span, cause.detail = _cut_before(later), "window"
         return cause
     if dump := _reordered_json(was, now):
@@ -58,6 +61,8 @@ def _explained(cause: Cause, old: Sequence[Block], new: Sequence[Block], earlier
         cause.change, cause.part, cause.origin = Change.VALUE, dump, origin
         return cause
     still_sent = {origin for _, part in parts_of(later.blocks) for origin in part.origins}
+    if was.message == 0 and was.role != now.role and _has_cut(later):
+        return None  # A window has moved so far that nothing in this pair shows it.
     for part in was.parts:
         for origin in part.origins:
             if origin.kind in _MADE_AFRESH and not origin.is_daily and origin not in still_sent:
@@ -103,8 +108,13 @@ def _edited(cause: Cause, was: Block, now: Block) -> Cause:
     missing = [part for part in was.parts if old_texts.count(part.text) > new_texts.count(part.text)]
     cause.change, cause.detail = Change.HISTORY, "edited" if extra else "unstored"
     cause.part = next((part for part in (*extra, *missing) if part.trail and part.text), None)
-    cause.span = cause.request.arguments.get(Section.MESSAGES)
+    added = cause.part if cause.part and cause.part in extra and now.type == "text" and not cause.part.is_json else None
+    cause.span = added.trail[:2][-1].span if added else cause.request.arguments.get(Section.MESSAGES)
     return cause
+
+
+def _has_cut(request: Request) -> bool:
+    return any(event.what is Happening.CUT for event in request.events)
 
 
 def _cut_before(request: Request) -> Span | None:

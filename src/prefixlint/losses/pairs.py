@@ -46,9 +46,11 @@ def _continues(earlier: Request, later: Request) -> bool:
     replies = (o for block in new if block.role != "user" for part in block.parts for o in part.origins)
     if any(origin.kind is Kind.REPLY and origin.instance == earlier.reply for origin in replies):
         return True
-    if new[-1].message <= old[-1].message:
-        return False
     last_words = {part.key for part in old[-1].parts if part.text is None}
+    if new[-1].message <= old[-1].message:
+        # A history that is kept elsewhere stays the same from pass to pass, since nobody is seen adding to it.
+        is_next_pass = later.entry_pass > earlier.entry_pass and prompt_of(earlier) == prompt_of(later)
+        return is_next_pass and old[-1].is_opaque and not last_words.isdisjoint(part.key for part in new[-1].parts)
     earlier_turns = [block for block in new if block.message < new[-1].message]
     if last_words:
         return not last_words.isdisjoint(part.key for block in earlier_turns for part in block.parts)

@@ -13,7 +13,9 @@ from prefixlint.request import MINUTE, Block, Kind, Lifetime, Origin, Part, Requ
 
 _PRIORITY = (Kind.CLOCK, Kind.RANDOM, Kind.PROCESS, Kind.ORDER, Kind.STATE, Kind.REPLY, Kind.INPUT, Kind.ITEM)
 _ASKED = frozenset({Kind.INPUT, Kind.ITEM, Kind.REPLY})
-_A_PROMPT = re.compile(r"(?:system|prompt|instructions|tools)(?:\(\))?$")
+_TASK_TEMPLATE = 1024
+"""Tokens. Less than this, paid once for a whole conversation, is the usual frame around a task."""
+_A_PROMPT = re.compile(r"(?:system|prompt|instructions|tools)(?:\(\))?$|prompt\w*\.read")
 """A prompt that a client or an item brings along is a prompt of its own, and may well be sent again."""
 _PER_MESSAGE = re.compile(
     r"(?:(?:request|trace|message|correlation|run|event)_?id|question|query|retrieved|^input$|user_(?:input|message)|timestamp)",
@@ -86,7 +88,7 @@ class Lifetimes:
         kind = first.origin.kind
         if first.origin.is_daily:
             return Lifetime.DAY
-        if first.origin.guessed and self.trace.has_callers and kind is not Kind.ORDER:
+        if first.origin.is_guessed_by_name and self.trace.has_callers:
             return Lifetime.UNKNOWN
         if kind in _ASKED and _A_PROMPT.search(first.part.name) and first.block.section is not Section.MESSAGES:
             return Lifetime.UNKNOWN
@@ -153,9 +155,13 @@ class Lifetimes:
             and (in_messages or any(long_unknowns(stake)))
         ):
             lost = lost._replace(has_unknown=True)
+        if request.is_linked and sighting.block.section is Section.TOOLS:
+            lost = lost._replace(has_unknown=True)  # The prompt that follows the tools was not carried along.
         cause = Cause(Change.VALUE, request, index, lost, lifetime, sighting.part, origin)
         cause.is_in_conversation = is_in_conversation
         cause.is_occasional = bool(pair and pair.is_occasional and origin.kind in _ASKED)
+        if in_messages and origin.kind in _ASKED and lifetime is Lifetime.CONVERSATION:
+            cause.is_occasional |= lost.tokens < _TASK_TEMPLATE
         if FAMILIES[request.family].needs_markers and lifetime is Lifetime.REQUEST:
             is_sure = origin.period <= MINUTE and origin.kind is not Kind.STATE and not self.is_reused(value)
             cause.is_total = is_sure and sizer.covered(request, index) < 0

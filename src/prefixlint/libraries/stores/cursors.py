@@ -21,6 +21,7 @@ from prefixlint.libraries.stores.selects import Selection, select
 from prefixlint.libraries.stores.sql_terms import split, terms_of
 from prefixlint.libraries.stores.sql_values import Bindings, NotFollowedError
 from prefixlint.libraries.stores.tables import Row
+from prefixlint.libraries.stores.worklists import open_work
 from prefixlint.libraries.stores.writes import write
 
 _VERBS = ("select", "insert", "replace", "update", "delete", "create", "pragma", "begin", "--")
@@ -121,7 +122,7 @@ def _run(sql: str, parameter_sets: list[Value], place: Place) -> Selection | Non
             for parameters in parameter_sets:
                 place.run.step()
                 if statement[0] == "select":
-                    return select(statement, Bindings(parameters, place))
+                    return open_work(sql, place) or select(statement, Bindings(parameters, place))
                 write(statement, Bindings(parameters, place))
     except NotFollowedError:
         return None
