@@ -283,3 +283,22 @@ def test_state_in_redis(rules, read, change, expected):
 )
 def test_broken_sql_is_unknown(rules, sql):
     assert rules(f"def turn(db, text):\n    ask(GUIDE + str(db.execute({sql!r}).fetchall()), text)") == []
+
+
+@pytest.mark.parametrize(
+    ("where", "update", "expected"),
+    [
+        ("status = 'open'", "UPDATE todos SET status = 'done'", STATE),
+        ("status = 'open'", "UPDATE todos SET title = 'x'", []),
+        ("owner = 'me'", "UPDATE todos SET status = 'done'", []),
+    ],
+)
+def test_open_work_that_is_updated_off_the_road(rules, where, update, expected):
+    app = f"""
+        def finish(db):
+            db.execute("{update}")
+        def turn(db, text):
+            rows = db.execute("SELECT title FROM todos WHERE {where} ORDER BY priority").fetchall()
+            ask(", ".join(row[0] for row in rows) + GUIDE, text)
+    """
+    assert rules(app) == expected

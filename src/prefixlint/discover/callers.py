@@ -10,12 +10,16 @@ from prefixlint.evaluate.road import Hop
 from prefixlint.evaluate.syntax import SELVES, last_name
 from prefixlint.project.imports import stem_of
 from prefixlint.project.project import Project
-from prefixlint.project.source import Source
+from prefixlint.project.source import Source, remembered
 from prefixlint.project.subclasses import subclasses
 
 MOST_FILES = 14
 """A name that more files use is too common to stand for one function, unless they also name its class or module."""
+_IMPORT = re.compile(rb"import (\([^)]*\)|(?:.*\\\r?\n)*.*)")
+_IMPORTED = re.compile(rb"([\w\x80-\xff]+|\*)(?![\w.])(?:\s+as\s+(\w+))?")
 _NO_KINSHIP = frozenset({"ABC", "Protocol", "Generic", "BaseModel", "object"})
+_RUNNERS = frozenset({"asyncio", "subprocess", "uvicorn", "anyio", "os", "json", "re", "requests", "httpx"})
+"""Modules whose functions have the names of common methods."""
 
 
 class Callers:
@@ -69,6 +73,8 @@ def _may_call_method(spot: Spot, cls: ast.ClassDef, function: ast.FunctionDef | 
     node = spot.hop.node
     if not isinstance(node, ast.Attribute):
         return False
+    if isinstance(node.value, ast.Name) and node.value.id in _RUNNERS:
+        return False
     is_own = isinstance(node.value, ast.Name) and node.value.id in SELVES
     if is_own and spot.hop.classes and (other := spot.hop.classes[-1]) is not cls:
         overrides = any(getattr(member, "name", None) == function.name for member in other.body)
@@ -81,13 +87,27 @@ def _may_call_method(spot: Spot, cls: ast.ClassDef, function: ast.FunctionDef | 
 
 
 def _may_call_function(spot: Spot, home: Source, function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    """Elsewhere it is reached by an import, of its name or of a module or package on its path."""
     node, source = spot.hop.node, spot.hop.source
-    if isinstance(node, ast.Attribute) and last_name(node.value) in SELVES:
-        return False
-    has_its_own = source is not home and any(getattr(each, "name", None) == function.name for each in source.tree.body)
-    return not (has_its_own and last_name(node) == function.name and isinstance(node, ast.Name)) and _fits(
-        spot, function, given=0
-    )
+    if isinstance(node, ast.Attribute):
+        owner = last_name(node.value)
+        modules = stem_of(home.path).split(os.sep)
+        is_reachable = owner in modules or not {
+            name for name, alias in _imports(source, None) if alias == owner
+        }.isdisjoint(modules)
+    else:
+        is_reachable = source is home or any(alias in {"*", last_name(node)} for _, alias in _imports(source, None))
+    return is_reachable and _fits(spot, function, given=0)
+
+
+@remembered
+def _imports(source: Source, _node: None) -> set[tuple[str, str]]:
+    """The last name of all that a file imports, with the name under which it is known there."""
+    found = set()
+    for clause in _IMPORT.findall(source.data):
+        for name, alias in _IMPORTED.findall(clause):
+            found.add((name.decode(errors="replace"), (alias or name).decode(errors="replace")))
+    return found
 
 
 def _fits(spot: Spot, function: ast.FunctionDef | ast.AsyncFunctionDef, given: int) -> bool:

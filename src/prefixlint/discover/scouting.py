@@ -12,13 +12,15 @@ from prefixlint.discover.runs import Runner
 from prefixlint.evaluate.choices import Choices
 from prefixlint.evaluate.road import Hop, Road
 from prefixlint.evaluate.run import ArrivedError, Place
+from prefixlint.evaluate.steering import LURES
 from prefixlint.evaluate.symbols import root_of
-from prefixlint.evaluate.values import HISTORY, Value
+from prefixlint.evaluate.values import HISTORY, OVER_BUDGET, Value
+from prefixlint.project.source import Source, remembered
 from prefixlint.request import NO_CALLER, Family, Kind, Request, Section
 from prefixlint.span import Span
 
 HASTE = {True: 1_200, False: 3_500}
-"""For a request site alone, and for a road."""
+"""For a request site in a file with no marker, and for any other road."""
 _AMONG_OPTIONS = re.compile(r"(?:kwargs|params|options|args|kw|extra\w*)\.tools$")
 """Unknown keyword arguments may or may not hold tools."""
 _VISITS = 2
@@ -123,7 +125,8 @@ class Node:
     @property
     def may_lose(self) -> bool:
         """False for a short request with no marker, such as the test of a key."""
-        return self.is_marked or self.is_open or self.is_suspect or self.known_length > 1000
+        is_cut_short = any(part.reason == OVER_BUDGET for block in self.request.blocks for part in block.parts)
+        return self.is_marked or self.is_open or self.is_suspect or is_cut_short or self.known_length > 1000
 
     @cached_property
     def known_length(self) -> int:
@@ -155,10 +158,25 @@ def _try(runner: Runner, start: Start, manner: Manner) -> tuple[Sighting | None,
             raise ArrivedError
 
     run = runner.prepare(start, manner.choices())
-    run.is_probe, run.goal, run.watched[road[0].node], run.haste = True, is_goal, visit, HASTE[len(road) == 1]
+    run.is_probe, run.goal, run.watched[road[0].node], run.haste = (
+        True,
+        is_goal,
+        visit,
+        HASTE[len(road) == 1 and not sets_markers(road[0])],
+    )
     requests = runner.drive(start, run, passes=1).requests
     sighting = Sighting(requests[-1], manner, run.total_steps) if requests and is_goal(requests[-1]) else None
     return sighting, next(visits) > 0, run.choices
+
+
+def sets_markers(hop: Hop) -> bool:
+    """Whether its file may."""
+    return _has_lure(hop.source, None)
+
+
+@remembered
+def _has_lure(source: Source, _node: None) -> bool:
+    return any(lure in source.data for lure in LURES)
 
 
 def _holds(outer: Span, inner: Span) -> bool:

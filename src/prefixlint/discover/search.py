@@ -8,8 +8,9 @@ from prefixlint.discover.callers import Callers
 from prefixlint.discover.entries import Start
 from prefixlint.discover.purses import Purse
 from prefixlint.discover.runs import Runner
-from prefixlint.discover.scouting import Node, scout
+from prefixlint.discover.scouting import Node, scout, sets_markers
 from prefixlint.evaluate.road import Hop
+from prefixlint.evaluate.syntax import last_name
 from prefixlint.project.subclasses import subclasses
 from prefixlint.request import Family
 
@@ -40,8 +41,10 @@ class Search:
         if sighting is None:
             return None
         self.nodes.append(node := Node(start, *sighting))
-        is_wrapper = node.takes_parameter and node.request.family is Family.CLAUDE
-        node.may_be_marked = node.is_marked or (is_wrapper and bool(self._runner.project.mentioning(b"cache_control")))
+        is_for_claude = node.request.family is Family.CLAUDE and bool(self._runner.project.mentioning(b"cache_control"))
+        node.may_be_marked = node.is_marked or (
+            node.takes_parameter and (is_for_claude or sets_markers(start.road[-1]))
+        )
         return node
 
     def _climb(self) -> None:
@@ -85,7 +88,10 @@ class Search:
             # Where a dozen providers stand behind one call, one of each kind is enough to judge its prompts by.
             claim = caller.node, node.request.family is Family.CLAUDE, node.is_marked
             rival = self._claims.get(claim)
-            is_taken = rival and not (is_small and rival.road[1].function is road[0].function)
+            is_twin = rival and is_small and rival.road[1].function is road[0].function
+            is_taken = (
+                rival and not (is_twin or _overrides(road[0], caller, node.steps)) and rival.is_marked == node.is_marked
+            )
             if is_taken or len(road) >= LONGEST_ROAD or not purse.affords(path, node.steps):
                 node.has_callers = True
             elif is_small or (caller.node, road[0].function) not in self._claims:
@@ -96,6 +102,12 @@ class Search:
                     above.idle_hops = 0 if node.takes_parameter else node.idle_hops + 1
                     node.above.append(above)
                     yield above
+
+
+def _overrides(callee: Hop, caller: Hop, steps: int) -> bool:
+    """Whether a subclass only fills in the sending, for a base class that builds the request."""
+    bases = (last_name(base) for cls in callee.classes[-1:] for base in cls.bases)
+    return steps < FREE_STEPS // 2 and any(cls.name in bases for cls in caller.classes[-1:])
 
 
 def _may_learn(node: Node) -> bool:

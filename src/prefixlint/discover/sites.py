@@ -28,7 +28,7 @@ def _may_send(spot: Spot) -> bool:
         case ast.Name(name) if not spot.call:
             return spot.is_handed_on and name not in spot.hop.parameters and not spot.hop.assigns(name)
         case ast.Attribute(ast.Name(owner), "create" | "parse"):
-            return not owner.istitle() or owner.endswith(("Completion", "Content"))
+            return not owner[0].isupper() or owner.isupper() or owner.endswith(("Completion", "Content"))
         case _:
             return spot.call is not None or spot.is_handed_on
 

@@ -1,12 +1,14 @@
 """Which statements of a function a value depends on. It ignores their order, so it errs on the side of more."""
 
 import ast
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from prefixlint.evaluate.syntax import DEFINITIONS, contains, inner_blocks, words_of, writes_of
 from prefixlint.project.source import Located, Source, remembered
 
+_FIELD_SET = re.compile(rb"self\.(\w+) = ")
 _ALWAYS_RUN = (ast.Break, ast.Continue, ast.Global, ast.Nonlocal, ast.Raise, ast.Return)
 
 
@@ -72,14 +74,14 @@ def _writing(source: Source, body: _Body, words: Iterable[str], known: set[ast.s
 
 
 @remembered
-def _body_of(_source: Source, scope: ast.AST) -> _Body:
+def _body_of(source: Source, scope: ast.AST) -> _Body:
     body = _Body({}, {})
 
     def add(block: list[ast.stmt], parent: ast.stmt | None) -> None:
         for statement in block:
             body.parents[statement] = parent
             bound, changed = writes_of(statement)
-            for name in bound | changed:
+            for name in bound | changed | _set_by_helper(source, scope, statement):
                 body.writers.setdefault(name, []).append(statement)
             for inner in () if isinstance(statement, DEFINITIONS) else inner_blocks(statement):
                 add(inner, statement)
@@ -87,6 +89,19 @@ def _body_of(_source: Source, scope: ast.AST) -> _Body:
     if isinstance(block := getattr(scope, "body", None), list):
         add(block, None)
     return body
+
+
+def _set_by_helper(source: Source, scope: ast.AST, statement: ast.stmt) -> set[str]:
+    """The fields that a statement such as `self._prepare()` sets."""
+    match statement:
+        case ast.Expr(
+            ast.Call(ast.Attribute(ast.Name("self"), name)) | ast.Await(ast.Call(ast.Attribute(ast.Name("self"), name)))
+        ):
+            classes = (node for node in source.tree.body if isinstance(node, ast.ClassDef) and scope in node.body)
+            helpers = (node for cls in classes for node in cls.body if getattr(node, "name", "") == name)
+            return {f"self.{field.decode()}" for node in helpers for field in _FIELD_SET.findall(source.lines_of(node))}
+        case _:
+            return set()
 
 
 def _reads(source: Source, statement: ast.stmt) -> frozenset[str]:

@@ -136,7 +136,19 @@ def _is_cache_switch(source: Source, test: ast.expr) -> bool:
     if isinstance(test, ast.Compare) or not any(_mentions(source, [test], word) for word in _SWITCH_WORDS):
         return False
     text = _text_between(source, (test, test)).lower()
-    hints = (b"prompt", b"enable", b"use_", b"support", b"caching", b"system", b"tool", b"message", b"header")
+    hints = (
+        b"prompt",
+        b"enable",
+        b"use_",
+        b"support",
+        b"want",
+        b"should",
+        b"caching",
+        b"system",
+        b"tool",
+        b"message",
+        b"header",
+    )
     return any(hint in text for hint in hints) and b"disable" not in text and b"cached" not in text
 
 

@@ -122,10 +122,10 @@ def _run(sql: str, parameter_sets: list[Value], place: Place) -> Selection | Non
             for parameters in parameter_sets:
                 place.run.step()
                 if statement[0] == "select":
-                    return open_work(sql, place) or select(statement, Bindings(parameters, place))
+                    return open_work(sql, place, select(statement, Bindings(parameters, place)))
                 write(statement, Bindings(parameters, place))
     except NotFollowedError:
-        return None
+        return open_work(sql, place)
     return None
 
 

@@ -14,16 +14,16 @@ _BY_STATUS = re.compile(
 )
 
 
-def open_work(sql: str, place: Place) -> Selection | None:
-    """A guess, for a table whose updates lie off the road."""
+def open_work(sql: str, place: Place, followed: Selection | None = None) -> Selection | None:
+    """A guess, for a table whose updates lie off the road. Otherwise the selection that was followed stands."""
     query = _BY_STATUS.match(sql)
-    if query is None:
-        return None
+    if query is None or (followed and (followed.table.rows or followed.table.updated)):
+        return followed
     name, column = query.groups()
     table = table_named(name.lower(), place.run)
     update = re.compile(rb"(?i)update\s+%b\s+set\s+%b\s*=" % (name.encode(), column.encode()))
-    if table.rows or table.updated or not update.search(place.frame.source.data):
-        return None
+    if not update.search(place.frame.source.data):
+        return followed
     unseen = place.changing(Kind.STATE)
     unseen.name = table.name
     unseen.origins = (unseen.origins[0]._replace(label=f"SELECT ... FROM {name}", guessed=True),)
