@@ -10,7 +10,7 @@ from prefixlint.finding import Finding
 from prefixlint.span import Span
 lazy from prefixlint.project.project import Project
 
-_PLACEHOLDER = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\{[\w.]+\}")
+_PLACEHOLDER = re.compile(r"\{\{.{0,300}?\}\}|\{%.{0,300}?%\}|\{[\w.]+\}")
 _QUOTED_OR_NAME = re.compile(r"""'[^']*'|"[^"]*"|([^\W\d]\w*)""")
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import PurePath
 from typing import NamedTuple
 lazy import tokenize
@@ -13,7 +14,8 @@ from prefixlint.rules.unused_ignore import unused_ignore
 from prefixlint.span import Span
 
 WORD = "prefixlint:"
-_DIRECTIVE = rf"\s*{WORD}\s*(?P<file>file-)?ignore\b(?:\s*\[(?P<rules>[^\]]*)\])?"
+_DIRECTIVE = rf"\s*{WORD}\s*(?P<file>file-)?ignore\b(?:\s*\[(?P<rules>[^\[\]]*)\])?"
+_MOST_ON_A_LINE = 50
 _HASH = r"(?<!\{)#"
 _JINJA = r"\{#[-+]?"
 _OPENERS = {
@@ -101,7 +103,7 @@ def _read(path: str, lines: Sequence[str]) -> Iterator[Suppression]:
         comments += _python_comments(lines, set(numbers))
     for first, number, column, opener in comments:
         line = lines[number - 1]
-        for found in re.compile(f"(?:{opener}){_DIRECTIVE}").finditer(line, column):
+        for found in islice(re.compile(f"(?:{opener}){_DIRECTIVE}").finditer(line, column), _MOST_ON_A_LINE):
             start, end = (len(line[:offset].encode(errors="surrogatepass")) for offset in found.span())
             stands_alone = not line[: found.start()].strip()
             yield Suppression(

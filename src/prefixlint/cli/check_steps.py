@@ -11,7 +11,7 @@ from prefixlint.baseline import entry_of, read_baseline, write_baseline
 from prefixlint.check import Options, Progress, Result, check_projects, open_project
 from prefixlint.errors import UserError
 from prefixlint.project.encoding import decode, encode
-from prefixlint.project.project import MAX_FILE_BYTES
+from prefixlint.project.reading import MAX_FILE_BYTES
 from prefixlint.report.excerpt import escape
 from prefixlint.report.places import shown_path
 from prefixlint.report.summary import count

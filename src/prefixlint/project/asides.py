@@ -5,6 +5,8 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+from prefixlint.project.reading import read_bytes
+
 EXAMPLE_FOLDERS = frozenset({"examples", "example", "samples", "demos", "cookbook"})
 _DOC_FOLDERS = frozenset({"docs", "doc"})
 _PROJECT_FILES = ("pyproject.toml", "setup.py", ".git")
@@ -35,7 +37,7 @@ def is_test_file(path: str, name: str, *, in_package: bool) -> bool:
         return True
     # A package can have a real `test_runner.py` or `ab_test.py`.
     try:
-        return _TEST_CODE.search(Path(path).read_bytes()) is not None
+        return _TEST_CODE.search(read_bytes(path)) is not None
     except OSError:
         return True
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 
 from prefixlint.errors import UserError
-from prefixlint.project.project import MAX_FILE_BYTES
+from prefixlint.project.reading import largest
 
 _GIT = ("git", "--no-pager", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
 _ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
@@ -62,7 +62,7 @@ def _files(repository: Path, commit: str) -> Iterator[tuple[bytes, PurePath, byt
         name = PurePath(os.fsdecode(path))
         if kind == b"blob" and not size.isdigit():
             raise UserError(f"`--since`: this clone lacks the content of `{name}` in that commit")
-        if kind != b"blob" or int(size) > MAX_FILE_BYTES or name.anchor or {"..", ".git"} & {*name.parts}:
+        if kind != b"blob" or int(size) > largest(name) or name.anchor or {"..", ".git"} & {*name.parts}:
             continue
         if room < 0:
             batches.append([])

@@ -10,6 +10,7 @@ lazy import json
 SUFFIX = ".ipynb"
 MOST_MAGICS = 200
 """In one cell. Each costs a parse of it."""
+_MOST_PARSED_LINES = 200_000
 _RUN_THEIR_BODY = re.compile(r"%%(?:time|timeit|capture|prun)\b")
 _MAGIC = re.compile(
     r"(?P<indent>\s*)(?:(?P<timed>%time )(?=\w)|(?P<target>[\w.]+\s*=\s*)?[%!].*|\?.*|[\w.]+\?\??\s*$|(?:pip|cd|ls) .*)"
@@ -64,7 +65,8 @@ class Notebook(list[str]):
             return [""] * len(lines)
         # IPython takes the first line's indentation off the whole cell.
         lines = [line.removeprefix(first.removesuffix(first.lstrip())) for line in lines]
-        for _ in range(MOST_MAGICS + 1):
+        most = min(MOST_MAGICS, _MOST_PARSED_LINES // len(lines))
+        for _ in range(most + 1):
             if (broken := _broken_line(lines)) is None:
                 return lines
             magic = _MAGIC.match(lines[broken - 1])
@@ -78,7 +80,7 @@ class Notebook(list[str]):
             last = next((at for at in range(broken, len(lines)) if not lines[at - 1].endswith("\\")), len(lines))
             stand_in = f"{magic['indent']}{magic['target'] or ''}get_ipython()"
             lines[broken - 1 : last] = [stand_in, *[""] * (last - broken)]
-        self.problems.append(f"cell {number} has more than {MOST_MAGICS} magics")
+        self.problems.append(f"cell {number} has more than {most} magics")
         return [""] * len(lines)
 
 

@@ -9,6 +9,11 @@ from typing import Self
 
 lazy from pathspec import GitIgnoreSpec
 
+from prefixlint.project.reading import read_bytes
+
+LONGEST_LINE = 1000
+MOST_STARS = 4
+"""Of `*`, and of `**`, in one line. The time to match grows as a name's length to this power."""
 _NOT_LITERAL = re.compile(r"^!|\[.*\]|\\.?|[*?/\s]")
 
 
@@ -20,17 +25,16 @@ class Patterns:
         self._prefix = os.path.join(folder, "")
         # A usual file has over a hundred lines, and compiling and trying them all would take longer than the walk.
         # So each is kept with a piece of text that any path it matches must hold.
-        self._lines = [
-            (max(_NOT_LITERAL.split(line), key=len), line) for line in lines if line.strip() and line[0] != "#"
-        ]
+        kept = (line for line in lines if line.strip() and line[0] != "#" and len(line) <= LONGEST_LINE)
+        self._lines = [(max(_NOT_LITERAL.split(line), key=len), line) for line in kept]
 
     @classmethod
     def read(cls, file: Path, folder: Path) -> Self:
         try:
-            text = file.read_text("utf-8-sig", "surrogateescape") if file.is_file() else ""
+            data = read_bytes(file) if file.is_file(follow_symlinks=False) else b""
         except OSError:
-            text = ""  # As in git, which goes on without a file that it cannot read.
-        return cls(folder, text.splitlines())
+            data = b""  # As in git, which goes on without a file that it cannot read, and follows no link to one.
+        return cls(folder, data.decode("utf-8-sig", "surrogateescape").splitlines())
 
     def verdict(self, path: str, *, is_folder: bool = False) -> bool | None:
         """True if an absolute path is left out, False if a `!` line keeps it, and None if no line speaks of it."""
@@ -71,6 +75,8 @@ def _spec(lines: tuple[str, ...]) -> GitIgnoreSpec:
 @cache
 def _is_valid(line: str) -> bool:
     """Git lets a malformed line match nothing, where pathspec raises."""
+    if max(line.count("**"), line.replace("**", "").count("*")) > MOST_STARS:
+        return False
     try:
         GitIgnoreSpec.from_lines([line], backend="simple")
     except ValueError, re.PatternError:

@@ -1,21 +1,25 @@
 """The files of the checked project. Each is read once, and parsed only when a question needs it."""
 
 import os
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
 from typing import cast
 
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
 from prefixlint.finding import Skipped
-from prefixlint.project import notebooks
+from prefixlint.project import globs, notebooks
 from prefixlint.project.encoding import encode
 from prefixlint.project.imports import Imports
 from prefixlint.project.knowledge import Knowledge
 from prefixlint.project.memory import Memory
+from prefixlint.project.reading import read_bytes
 from prefixlint.project.source import Source
 
-MAX_FILE_BYTES = 32_000_000
+MAX_PARSED_BYTES = 8_000_000
+"""A syntax tree takes over a hundred times the memory of its code."""
 PARSE_ALL_BYTES = 100_000
 """Up to this size a project is parsed whole, since naming each broken file then costs next to nothing."""
 
@@ -95,6 +99,15 @@ class Project:
             self._mentions[word] = [path for path, data in self.contents.items() if word in data]
         return self._mentions[word]
 
+    def search_for(self, words: Collection[bytes]) -> None:
+        """Answer `mentioning` ahead for many words, in one pass over the files."""
+        if new := [word for word in dict.fromkeys(words) if word not in self._mentions]:
+            automaton = BytesAhoCorasick(new, implementation=Implementation.DFA)
+            self._mentions |= {word: [] for word in new}
+            for path, data in self.contents.items():
+                for index in {match[0] for match in automaton.find_matches_as_indexes(data, overlapping=True)}:
+                    self._mentions[new[index]].append(path)
+
     def recall_of[Answer](self, path: str, question: Hashable, work_out: Callable[[bytes], Answer]) -> Answer:
         """A fact about one file's code, which is kept until that file is edited."""
         self.memory.reads.add(path)
@@ -132,29 +145,27 @@ class Project:
     def is_folder(self, path: str) -> bool:
         return os.path.isdir(path) and self.holds(path)
 
-    def glob(self, folder: str, pattern: str) -> Iterator[str]:
-        if pattern and ".." not in pattern and not os.path.isabs(pattern) and self.is_folder(folder):
-            self.memory.reads.add(folder)
-            yield from (str(path) for path in Path(folder).glob(pattern) if path.name != "__pycache__")
+    def glob(self, folder: str, pattern: str) -> list[str]:
+        self.memory.reads.add(folder)
+        return globs.glob(folder, pattern, self.is_folder)
 
     def read(self, path: str) -> bytes | None:
         if path in self._overlays:
             text = self._overlays[path]
             return encode(text) if path.endswith(".py") else text.encode(errors="replace")
         try:
-            with open(path, "rb") as file:
-                if os.fstat(file.fileno()).st_size <= MAX_FILE_BYTES:
-                    return file.read()
-            reason = f"larger than {MAX_FILE_BYTES // 1_000_000} MB"
+            return read_bytes(path)
         except OSError as error:
-            reason = f"cannot be read: {error.strerror}"
-        self.skipped.append(Skipped(path, reason))
-        return None
+            self.skipped.append(Skipped(path, f"cannot be read: {error.strerror}"))
+            return None
 
     def _code(self, path: str) -> bytes | None:
         """With its line endings as Python reads them."""
         if not (data := self.read(path)):
             return data
+        if b"\0" in data[:4]:  # No search would find a word in it, so it would never be parsed and named.
+            self.skipped.append(Skipped(path, "saved as UTF-16 or UTF-32, which Python cannot run"))
+            return None
         if not path.endswith(notebooks.SUFFIX):
             return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         try:
@@ -165,6 +176,8 @@ class Project:
 
     def _parse(self, path: str) -> Source | None:
         try:
+            if len(self.contents[path]) > MAX_PARSED_BYTES:
+                raise ValueError(f"more than {MAX_PARSED_BYTES // 1_000_000} MB of code")
             if path.endswith(notebooks.SUFFIX) and self.contents[path]:
                 notebook = self._notebooks[path] = notebooks.Notebook(self.read(path) or b"")
                 self.skipped += [Skipped(path, problem) for problem in notebook.problems]

@@ -12,6 +12,7 @@ lazy import tomllib
 
 from prefixlint.errors import UserError, unknown
 from prefixlint.project.knowledge import Knowledge
+from prefixlint.project.reading import read_bytes
 
 FILE_NAMES = ("prefixlint.toml", "pyproject.toml")
 """In one folder, the first wins."""
@@ -61,7 +62,7 @@ def load_settings(folder: Path) -> Settings:
     """The settings nearest above an absolute folder, within its repository."""
     for candidate in upward(folder):
         for name in FILE_NAMES:
-            if (table := _read(candidate / name)) is not None:
+            if (table := _read_found(candidate / name)) is not None:
                 return _settings(table, candidate)
     return Settings()
 
@@ -77,7 +78,7 @@ def load_config(file: Path, root: Path) -> Settings:
 
 
 def has_settings(folder: Path) -> bool:
-    return any(_read(folder / name) for name in FILE_NAMES)
+    return any(_read_found(folder / name) for name in FILE_NAMES)
 
 
 def upward(folder: Path) -> Iterator[Path]:
@@ -161,12 +162,19 @@ class _Table:
         return name
 
 
+def _read_found(path: Path) -> _Table | None:
+    """A file that the project holds, as against one that the user names."""
+    if path.is_symlink() and not path.resolve().is_relative_to(find_repository(path.parent) or path.parent):
+        raise settings_error(path, "is a link that leaves the repository; pass `--config` or `--isolated`")
+    return _read(path)
+
+
 def _read(path: Path) -> _Table | None:
     if not os.path.isfile(path):
         return None
     is_shared = path.name == "pyproject.toml"
     try:
-        content = path.read_bytes()
+        content = read_bytes(path)
         # Saves parsing it, and a broken file that says nothing to us is not ours to complain about.
         if is_shared and b"prefixlint" not in content:
             return None

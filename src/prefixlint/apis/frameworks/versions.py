@@ -12,9 +12,9 @@ _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock")
 _REQUIREMENTS = ("requirements.txt", "requirements/base.txt", "requirements.in", "pyproject.toml", "setup.cfg")
 _NUMBER = r"(\d{1,9}(?:\.\d{1,9})*)"
 _LOCKED = r'"(?:\r?\nversion = "|: \{[^{}]*"version": "==)' + _NUMBER
-_REQUIRED = r"""(?:\[[^\]\n]*\])?(?:\s*=\s*(?:\{[^}\n]*version\s*=\s*)?")?([\d \t.,*<>=~!^(]+)"""
+_REQUIRED = r"""(?:\[[^\[\]\n]*\])?(?:\s*=\s*(?:\{[^{}\n]*version\s*=\s*)?")?([\d \t.,*<>=~!^(]+)"""
 """What follows a name in a lock file, and in a list of requirements."""
-_CLAUSE = re.compile(rf"([<>=~!^]*)\s*{_NUMBER}(\.\*)?")
+_CLAUSE = re.compile(rf"([<>=~!^]{{0,3}})\s{{0,9}}{_NUMBER}(\.\*)?")
 _LAST = 10**9
 
 

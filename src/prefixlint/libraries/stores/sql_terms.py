@@ -9,7 +9,7 @@ type Term = str | Constant | Parameter | Terms
 type Terms = list[Term]
 
 _TOKEN = re.compile(
-    r"""--[^\n]*|/\*.*?\*/
+    r"""--[^\n]*|/\*.*?(?:\*/|\Z)
     | (?P<cast>::\s*\w+) | '(?P<string>(?:[^']|'')*)' | (?P<number>\d{1,18}\b)
     | [$?](?P<position>\d{1,4}) | (?P<next>\?|%s) | (?:%\(|:)(?P<name>\w+)(?:\)s)?
     | (?:[\w"`]+\.)*["`]?(?P<word>\w+|\*)["`]? | (?P<sign><>|[!<>]=|\S)""",
