@@ -11,6 +11,7 @@ from prefixlint.cache.tokens import TokenCounter
 from prefixlint.discover.callers import Callers
 from prefixlint.discover.leads import Survey
 from prefixlint.discover.links import Links
+from prefixlint.discover.prompts import PROMPT_WORDS
 from prefixlint.discover.runs import Runner
 from prefixlint.discover.search import Search
 from prefixlint.discover.sites import find_sites
@@ -39,7 +40,7 @@ def analyse(
     project: Project, table: ModelTable, counter: TokenCounter, progress: Callable[[int, int], None] | None = None
 ) -> Analysis:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
-    prefixlint.apis.load(project)
+    prefixlint.apis.load(project, PROMPT_WORDS)
     runner, callers = Runner(project), Callers(project)
     search = Search(runner, callers, find_sites(project))
     traces = Tracer(runner, callers).trace(search.roots, progress)

@@ -217,6 +217,8 @@ class Request:
     """The `Origin.instance` of its answer."""
     entry_pass: int = 0
     """How often the entry function had been called before."""
+    opt_ins: frozenset[Hashable] = frozenset()
+    """The settings that a user has made, on the path that sends it."""
     events: tuple[Event, ...] = ()
     """What happened since the request before."""
     is_linked: bool = False

@@ -1,11 +1,12 @@
 """Builds a `Request` from the values that a call is given. Every API module fills one in."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from copy import replace
 from typing import NamedTuple
 
 from prefixlint.apis.markers import KEY, POINT, misspelt_key, read_marker, read_point
 from prefixlint.cache.models import BEDROCK, ModelTable
+from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.decisions import settled
 from prefixlint.evaluate.iteration import items_of
@@ -18,6 +19,7 @@ from prefixlint.evaluate.text import filled_in, unknown_part
 from prefixlint.evaluate.values import (
     HISTORY,
     MISSING,
+    OVER_BUDGET,
     Dict,
     Instance,
     Missing,
@@ -67,6 +69,8 @@ class Draft:
         self.ends: list[MessageEnd] = []
         self._bad_markers: list[BadMarker] = []
         self._messages = 0
+        self._room = budget.ITEMS
+        """For messages, blocks and tools."""
 
     def argument(self, name: str) -> Value:
         """An argument of the call. Where `**kwargs` are unknown, any that is not seen may be among them."""
@@ -228,6 +232,11 @@ class Draft:
         sequence = items_of(value, self.place)
         self.request.is_certain &= not value.has_escaped
         for index, item in enumerate(sequence.items):
+            self._room -= 1
+            if self._room < 0 or self.call.run.total_steps > budget.RUN_STEPS:
+                self.request.is_certain = False
+                yield self.place.unknown(OVER_BUDGET), ()
+                return
             is_first = sequence.order and index == min(sequence.order_start, len(sequence.items) - 1)
             yield self._plain(item), (order_part(sequence.order, span),) if sequence.order and is_first else ()
 

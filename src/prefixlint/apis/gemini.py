@@ -1,6 +1,6 @@
 """Gemini, on Google's API and on Vertex: google-genai, and the two SDKs that it replaced."""
 
-from dataclasses import replace
+from copy import replace
 
 from prefixlint.apis.clients import is_mentioned, leave_in_flight
 from prefixlint.apis.draft import Draft

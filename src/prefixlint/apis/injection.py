@@ -1,6 +1,6 @@
 """LiteLLM's `cache_control_injection_points`, which frameworks pass on to it too."""
 
-from dataclasses import replace
+from copy import replace
 
 from prefixlint.apis.draft import MessageEnd
 from prefixlint.apis.markers import read_marker

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 lazy from difflib import SequenceMatcher
 
 from prefixlint.evaluate.mappings import entry
-from prefixlint.evaluate.values import HISTORY, MISSING, Dict, Missing, Unknown, Value, known
+from prefixlint.evaluate.values import HISTORY, MISSING, Dict, Missing, Seq, Unknown, Value, known
 from prefixlint.request import Advice, BadMarker, Marker
 from prefixlint.span import Span
 
@@ -20,7 +20,7 @@ def read_marker(control: Value | Missing, span: Span) -> Marker | BadMarker | No
     if control is MISSING or control is None or (type(control) is Unknown and control.reason == HISTORY):
         return None
     if type(control) is not Dict:
-        is_plain = isinstance(control, (int, float)) or known(control) is not None
+        is_plain = isinstance(control, (int, float, Seq)) or known(control) is not None
         return BadMarker(span, f"`{KEY}` is not a dict", _SPELLING) if is_plain else Marker(span, ttl=None)
     kind, ttl = entry(control, "type"), entry(control, "ttl")
     if kind is MISSING and control.rest is None and not control.has_escaped:

@@ -1,7 +1,7 @@
 """OpenAI's Chat Completions and Responses, and the hosts that serve the same API."""
 
 import re
-from dataclasses import replace
+from copy import replace
 
 from prefixlint.apis.anthropic import add_settings
 from prefixlint.apis.clients import client_option, host_of, leave_in_flight

@@ -78,7 +78,7 @@ class TokenCounter:
             return _Counted.of(size)
         if self.exact:
             size = self._total(blocks, model, self._count_exactly, is_joined=True)
-        elif model.minimum and size.low < model.minimum <= size.high and model.tokenizer in CTOK_VERSIONS:
+        elif model.tokenizer in CTOK_VERSIONS and _could_be_settled(size, blocks, model):
             size = self._total(blocks, model, self._count_offline)
         return _Counted.of(size)
 
@@ -125,6 +125,14 @@ class TokenCounter:
                 self._sizes.clear()
             size = self._sizes[key] = count()
         return size
+
+
+def _could_be_settled(size: Size, blocks: Sequence[Block], model: Model) -> bool:
+    """A vocabulary loads slower than most checks run, and cannot tell whether the hidden prompt for tools counts."""
+    if model.minimum is None or not size.low < model.minimum <= size.high:
+        return False
+    has_tools = any(block.section is Section.TOOLS for block in blocks)
+    return not has_tools or size.low + model.tool_prompt < model.minimum
 
 
 def _known_text(block: Block) -> str:

@@ -24,6 +24,7 @@ _PATTERNS = {
     b"instructions=": re.compile(rb"instructions=(?<!\winstructions=)(?!instructions\b|=)"),
     _TOOLS: re.compile(rb"tools=(?<!\wtools=)(?!=|None|\[\])"),
 }
+PROMPT_WORDS = tuple(_PATTERNS)
 _ONLY_SHOWS = re.compile(
     r"(?:Info|Status|Result|Response|Event|Summary|Stats|Report|Record|Entry|Metadata|Manifest|View|Card|MCP|Server)$"
     r"|(?:^|_)(?:log|debug|info|print|render|display|show|count|estimate|emit|record|trace|span)(?:$|_)"

@@ -40,7 +40,7 @@ def name_pattern(name: bytes) -> re.Pattern[bytes]:
 
 def aliases_of(project: Project, name: bytes) -> list[bytes]:
     """The other names under which something is imported."""
-    pattern = re.compile(rb"%b as (\w+)" % re.escape(name))
+    pattern = re.compile(rb"(?m)%b as (\w+)(?=[,)]| *(?:#|$))" % re.escape(name))
     paths = project.mentioning(name)
     return sorted({alias for path in paths for alias in project.recall_of(path, pattern, pattern.findall)})
 

@@ -42,11 +42,21 @@ def annotated(value: Unknown, annotation: ast.expr | None, place: Place) -> Valu
     name = last_name(node)
     if name in _SETS and not (isinstance(node, ast.Subscript) and last_name(node.slice) == "int"):
         return collected(value, place, "set")
+    if value.origins and _has_few_values(node, place.frame):
+        value.origins = ()  # Each of a few variants keeps an entry of its own.
     if name in _KINDS and not is_optional:
         value.type = _KINDS[name]
     if name and name not in _PLAIN and name != "str":
         value.annotation = node, place.frame
     return value
+
+
+def _has_few_values(annotation: ast.expr, frame: Frame) -> bool:
+    name = last_name(annotation)
+    if name in _PLAIN or name in _KINDS:
+        return name in {"bool", "Literal"}
+    cls = class_of(annotation, frame)
+    return getattr(cls, "is_enum", False) or (type(cls) is Unknown and cls.name == "typing.Literal")
 
 
 def class_of(annotation: ast.expr, frame: Frame) -> Value:
@@ -55,4 +65,5 @@ def class_of(annotation: ast.expr, frame: Frame) -> Value:
     if last_name(node) in _KINDS or not last_name(node):
         return None
     with frame.run.meter(budget.ASIDE_STEPS * 4):
-        return evaluate(node.value if isinstance(node, ast.Subscript) else node, frame)
+        cls = evaluate(node.value if isinstance(node, ast.Subscript) else node, frame)
+    return cls

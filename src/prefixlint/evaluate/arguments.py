@@ -1,6 +1,6 @@
 """The arguments of one call."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from prefixlint.evaluate.run import Place, Run
 from prefixlint.evaluate.symbols import derived, key_of
@@ -10,10 +10,9 @@ lazy from prefixlint.evaluate.calls import call_value
 lazy from prefixlint.evaluate.iteration import items_of
 
 
-@dataclass(slots=True)
-class Call:
+class Call(Struct, eq=False):
     place: Place
-    args: list[Value] = field(default_factory=list)
+    args: list[Value] = []
     keywords: Dict = field(default_factory=Dict)
 
     @property

@@ -251,11 +251,18 @@ def _of_declared(owner: Unknown, cls: Class, name: str, place: Place) -> Value |
     return MISSING
 
 
+def _setter_of(cls: Class, name: str) -> Value:
+    is_redefined = any(len(each.namespace.writers.get(name, ())) > 1 for each in cls.mro)
+    return getter.attributes.get("fset") if is_redefined and type(getter := cls.find(name)) is Function else None
+
+
 def set_attribute(owner: Value, name: str, value: Value, place: Place) -> None:
     if type(owner) is Unknown and owner.annotation and not owner.origins:
         cls = _declared_class(owner, place)
         owner = stand_in(cls, owner.key >> EPOCH_BITS, place) if type(cls) is Class else owner
     match owner:
+        case Instance() if name not in owner.fields and (setter := _setter_of(owner.cls, name)):
+            Call(place).invoke(setter, owner, value)
         case Instance():
             if owner.lazy is not None and not owner.lazy.depth and (owner.lazy.defers or not place.run.setting_up):
                 owner.lazy.settled.add(name)

@@ -23,6 +23,10 @@ LEAST_STEPS = 12
 """With fewer left, a function is not entered."""
 BYTES_PER_STEP = 1_000
 """What opening a module costs."""
+CHARACTERS_PER_STEP = 20_000
+"""What making or searching a long text costs."""
+VALUES_PER_STEP = 200
+"""What printing a large container costs."""
 CALL_DEPTH = 48
 RECURSION = 2
 """Calls of one function that may be under way at once."""

@@ -53,6 +53,8 @@ def evaluate_call(node: ast.Call, frame: Frame) -> Value:
     for arg in node.args:
         if type(arg) is ast.Starred:
             call.args += items_of(evaluate(arg.value, frame), Place(frame, arg)).items
+            if len(call.args) > budget.ITEMS:
+                call.args[budget.ITEMS :] = [call.place.unknown(OVER_BUDGET)]
         else:
             call.args.append(evaluate(arg, frame))
     for keyword in node.keywords:
@@ -89,12 +91,15 @@ def call_value(callee: Value, call: Call, *, is_from_outside: bool = False) -> V
             update(keywords, call.keywords, call.place)
         call = Call(call.place, [*callee.args, *call.args], keywords)
         callee = callee.function
-    if type(callee) is Builtin:
-        return callee.implementation(call)
     if type(callee) is Function:
         return _call_function(callee, call, is_from_outside=is_from_outside)
-    if type(callee) is Unknown:
-        return call_unknown(callee, call)
+    try:
+        if type(callee) is Builtin:
+            return callee.implementation(call)
+        if type(callee) is Unknown:
+            return call_unknown(callee, call)
+    except OverflowError:  # Models hand the program's numbers to Python's own functions.
+        return call.place.fail("OverflowError")
     if type(callee) is Class:
         return construct(callee, call)
     if type(callee) is Instance and type(method := callee.cls.find("__call__")) is Function:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from dataclasses import replace
+from copy import replace
 
 from prefixlint.evaluate.symbols import derived
 from prefixlint.evaluate.values import Unknown, Value, derive_key, make_key, number
@@ -46,7 +46,13 @@ def formatted_clock(value: Unknown, pattern: str | None) -> Unknown:
         return value
     if pattern is None:
         return untraced(value)
-    return slowed(value, min((_PERIODS.get(letter, DAY) for letter in _DIRECTIVE.findall(pattern)), default=DAY))
+    return printed(value, min((_PERIODS.get(letter, DAY) for letter in _DIRECTIVE.findall(pattern)), default=DAY))
+
+
+def printed(value: Unknown, period: float) -> Unknown:
+    text = slowed(value, period)
+    text.type = "str"
+    return text
 
 
 def cut_clock(value: Unknown, length: float) -> Unknown:

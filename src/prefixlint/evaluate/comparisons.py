@@ -7,10 +7,11 @@ from typing import Any
 
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.classes import Class
+from prefixlint.evaluate.clock import is_clock
 from prefixlint.evaluate.decisions import known_truth, settled
 from prefixlint.evaluate.mappings import is_table
 from prefixlint.evaluate.run import Place
-from prefixlint.evaluate.symbols import derived, is_symbolic, key_of, slot_of, without_order
+from prefixlint.evaluate.symbols import derived, is_symbolic, key_of, slot_of
 from prefixlint.evaluate.values import (
     MISSING,
     Claim,
@@ -25,6 +26,7 @@ from prefixlint.evaluate.values import (
     known,
     number,
 )
+from prefixlint.request import Kind
 
 _ORDERINGS: dict[type[ast.cmpop], Callable[[Any, Any], bool]] = {
     ast.Lt: operator.lt,
@@ -38,7 +40,8 @@ _SEQUENCE_TYPES = {"list": {"list", "MutableSequence"}, "tuple": {"tuple"}, "set
 
 def claim(test: str, subject: Value, other: Value, place: Place, *, usually: bool | None = None) -> Unknown:
     result = derived(test, [subject, other], place.span)
-    result.origins = without_order(result.origins)
+    # A test of the time has two answers, and may well give the same one for months.
+    result.origins = tuple(origin for origin in result.origins if origin.kind not in {Kind.ORDER, Kind.CLOCK})
     result.claim = Claim(test, subject, other)
     if usually is not None:
         result.default = usually
@@ -233,6 +236,8 @@ def _unknown_is_instance(value: Unknown, options: list[Value], place: Place) -> 
     names = [_type_name(option) for option in options]
     if value.type in {"str", "list", "dict"}:
         return value.type in names or any(name in {"Sequence", "Mapping", "Iterable"} for name in names)
+    if is_clock(value):
+        return not {"int", "float"}.isdisjoint(names) if value.unit else not {"datetime", "date"}.isdisjoint(names)
     if value.roles:
         words = [word for name in names for word in _ROLE_WORDS if name.lower().startswith(word)]
         if words:

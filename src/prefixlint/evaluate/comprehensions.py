@@ -8,8 +8,9 @@ from prefixlint.evaluate.iteration import append, extend
 from prefixlint.evaluate.loops import iterate
 from prefixlint.evaluate.mappings import put, update
 from prefixlint.evaluate.run import Frame, Place
+from prefixlint.evaluate.shares import within_share
 from prefixlint.evaluate.symbols import origins_of
-from prefixlint.evaluate.values import HISTORY, Dict, Seq, Text, Unknown, Value
+from prefixlint.evaluate.values import HISTORY, MISSING, OVER_BUDGET, Dict, Seq, Text, Unknown, Value
 from prefixlint.request import Kind
 lazy from prefixlint.evaluate.assignment import assign
 lazy from prefixlint.evaluate.expressions import evaluate
@@ -39,7 +40,8 @@ def evaluate_comprehension(node: Comprehension, outer: Frame) -> Value:
             else:
                 append(result, evaluate(node.elt, frame), frame.run)
 
-    _generate(node.generators, place, result, add)
+    if within_share(place, lambda: _generate(node.generators, place, result, add)) is MISSING:
+        return place.unknown(OVER_BUDGET)
     return result
 
 

@@ -1,7 +1,7 @@
 """Copies and escapes. Whether a helper copied deeply enough decides where its markers end up."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from copy import replace
 
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.run import Run

@@ -6,13 +6,17 @@ from collections.abc import Hashable
 from enum import IntEnum
 from typing import NamedTuple
 
+from prefixlint.evaluate.clock import is_clock
 from prefixlint.evaluate.run import Frame, Place, Run
 from prefixlint.evaluate.symbols import key_of
 from prefixlint.evaluate.values import (
     HISTORY,
     MISSING,
+    OUTSIDE,
     Claim,
     Dict,
+    Function,
+    Instance,
     Seq,
     Text,
     Unknown,
@@ -22,6 +26,7 @@ from prefixlint.evaluate.values import (
     number,
 )
 from prefixlint.request import Happening, Kind
+lazy from prefixlint.evaluate.arguments import Call
 lazy from prefixlint.evaluate.expressions import evaluate
 
 SMALL_COUNT = 4
@@ -77,6 +82,9 @@ def decide(test: ast.expr, frame: Frame, wish: Wish) -> bool:
 
 
 def truth(value: Value, place: Place, wish: Wish = PRESENT) -> bool:
+    if type(value) is Instance and not value.is_stand_in:
+        tests = (test for name in ("__bool__", "__len__") if type(test := value.cls.find(name)) is Function)
+        value = next((Call(place).invoke(test, value) for test in tests), value)
     outcome = known_truth(value)
     if outcome is not None:
         return outcome
@@ -98,6 +106,8 @@ def _settle(value: Value, claim: Claim | None, place: Place, wish: Wish) -> bool
     if outcome is None or (wish.strength is Strength.FIRM and outcome != wish.outcome):
         outcome = run.facts[fact] = _choose(value, claim, place, wish)
         _learn(value, claim, place, outcome=outcome)
+        if outcome != bool(claim and claim.test == "none"):
+            note_setting(value, fact, run)
     return outcome
 
 
@@ -117,7 +127,11 @@ def _implied(claim: Claim, run: Run) -> bool | None:
 def _choose(value: Value, claim: Claim | None, place: Place, wish: Wish) -> bool:
     if wish.strength is Strength.FIRM:
         return wish.outcome
+    if claim is None and is_clock(value):
+        return True
     if claim and claim.test == "exceeds" and _is_threshold(claim.other):
+        if _measures_an_item(claim, place):
+            return wish.outcome
         return _is_fresh_text(value) and place.run.choices.vary(place.node, key_of(value), usual=False)
     if wish.strength is Strength.LURED:
         return wish.outcome
@@ -157,6 +171,23 @@ def _is_kind_of_reply(claim: Claim | None) -> bool:
 def _is_threshold(bound: Value) -> bool:
     size = number(bound)
     return size is None or size > SMALL_COUNT
+
+
+def _measures_an_item(claim: Claim, place: Place) -> bool:
+    """A test such as `len(block["content"]) > 500` in a pass over the history, which long results do meet."""
+    loops, length = place.run.loops, claim.subject
+    is_unknown_text = type(length) is Unknown and length.default is MISSING
+    match place.node:
+        case ast.Compare(ast.Call(ast.Name("len"))):
+            return is_unknown_text and bool(loops) and not loops[-1].has_sent(place.run)
+        case _:
+            return False
+
+
+def note_setting(value: Value, choice: Hashable, run: Run) -> None:
+    """If the value is a setting, this run goes a way that a user must ask for."""
+    if type(value) is Unknown and not value.origins and (value.reason == OUTSIDE or value.name.startswith("os.env")):
+        run.opt_ins |= {choice}
 
 
 def _is_fresh_text(value: Value) -> bool:

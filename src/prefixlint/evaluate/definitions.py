@@ -8,7 +8,7 @@ from prefixlint.evaluate.names import write_name
 from prefixlint.evaluate.registry import MODELS
 from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.syntax import last_name
-from prefixlint.evaluate.values import Function, FunctionNode, Unknown, Value
+from prefixlint.evaluate.values import Dict, Function, FunctionNode, Unknown, Value
 lazy from prefixlint.evaluate.expressions import evaluate
 
 _BINDINGS = {
@@ -19,7 +19,7 @@ _BINDINGS = {
 }
 _MEMOISERS = frozenset({"cache", "lru_cache", "alru_cache", "cached"})
 _CONTEXT_MANAGERS = frozenset({"contextmanager", "asynccontextmanager"})
-_NO_DEFINITION = frozenset({"overload", "setter", "deleter"})
+_NO_DEFINITION = frozenset({"overload", "deleter"})
 _NO_EFFECT = frozenset({"abstractmethod", "wraps", "override", "final", "dataclass", "retry"})
 
 
@@ -37,6 +37,10 @@ def execute_def(node: ast.FunctionDef | ast.AsyncFunctionDef, frame: Frame) -> N
     if not _NO_DEFINITION.isdisjoint(map(last_name, node.decorator_list)):
         return
     function = make_function(node, frame)
+    if "setter" in map(last_name, node.decorator_list):
+        if type(getter := frame.locals.get(node.name)) is Function:
+            getter.attributes["fset"] = function
+        return
     value: Value = function
     place = Place(frame, node)
     write_name(node.name, value, place)
@@ -59,6 +63,9 @@ def execute_class(node: ast.ClassDef, frame: Frame) -> None:
     bases = [evaluate(base.value if isinstance(base, ast.Subscript) else base, frame) for base in node.bases]
     cls = Class(node, bases, frame)
     write_name(node.name, cls, Place(frame, node))
+    if type(hook := cls.find("__init_subclass__", after=cls)) is Function:
+        keywords = Dict({each.arg: evaluate(each.value, frame) for each in node.keywords if each.arg})
+        Call(Place(frame, node)).invoke(hook, cls, keywords=keywords)
     for decorator in reversed(node.decorator_list):
         _decorated(cls, decorator, frame)
 

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
+from prefixlint.evaluate import budget
 from prefixlint.evaluate.attributes import evaluate_attribute
 from prefixlint.evaluate.calls import evaluate_await, evaluate_call
 from prefixlint.evaluate.comparisons import claim, compare, negation
@@ -20,12 +21,14 @@ from prefixlint.evaluate.steering import takes_body
 from prefixlint.evaluate.subscripts import Bounds, get_item, get_slice
 from prefixlint.evaluate.symbols import derived
 from prefixlint.evaluate.values import Dict, Seq, Text, Unknown, Value, literal
+from prefixlint.evaluate.windows import reach_back, window_edge, window_is_full
 from prefixlint.project.source import Source, remembered
 from prefixlint.request import NO_CALLER
 
 
 def evaluate(node: ast.expr, frame: Frame) -> Value:
-    value = _EVALUATORS.get(type(node), _unknown)(node, frame)
+    # Half of all expressions are names.
+    value = read_name(node.id, frame) if type(node) is ast.Name else _EVALUATORS.get(type(node), _unknown)(node, frame)
     if node is frame.target and (watcher := frame.run.watched.get(node)):
         watcher(value, Place(frame, node))
     return value
@@ -41,6 +44,8 @@ def _unknown(node: ast.expr, frame: Frame) -> Value:
 
 def _constant(node: ast.Constant, frame: Frame) -> Value:
     value = node.value
+    if type(value) is int and value.bit_length() > budget.INTEGER_BITS:
+        return _unknown(node, frame)
     return value if value is None or isinstance(value, (int, float)) else _string(frame.source, node)
 
 
@@ -48,10 +53,6 @@ def _constant(node: ast.Constant, frame: Frame) -> Value:
 def _string(source: Source, node: ast.Constant) -> Text:
     value = node.value
     return literal(value.decode(errors="replace") if isinstance(value, bytes) else str(value), source.span(node))
-
-
-def _name(node: ast.Name, frame: Frame) -> Value:
-    return read_name(node.id, frame)
 
 
 def _named(node: ast.NamedExpr, frame: Frame) -> Value:
@@ -91,12 +92,25 @@ def _dict(node: ast.Dict, frame: Frame) -> Dict:
 def _subscript(node: ast.Subscript, frame: Frame) -> Value:
     owner, place = evaluate(node.value, frame), Place(frame, node)
     if type(node.slice) is ast.Slice:
-        return get_slice(owner, evaluate_bounds(node.slice, frame), place)
+        bounds = evaluate_bounds(node.slice, frame)
+        if type(owner) is Seq:
+            bounds = bounds._replace(lower=reach_back(node.slice.lower, bounds.lower))
+        return get_slice(owner, bounds, place)
     return get_item(owner, evaluate(node.slice, frame), place)
 
 
 def _binary(node: ast.BinOp, frame: Frame) -> Value:
-    return operate(type(node.op), evaluate(node.left, frame), evaluate(node.right, frame), Place(frame, node))
+    """A long sum nests as deeply as it has terms, so it is taken in a loop."""
+    chain = [node]
+    while type(left := chain[-1].left) is ast.BinOp and left is not frame.target:
+        chain.append(left)
+    value = evaluate(left, frame)
+    for link in reversed(chain):
+        right = evaluate(link.right, frame)
+        if type(link.op) is ast.Sub and type(link.left) is ast.Call:
+            right = window_edge(link, value, right, frame)
+        value = operate(type(link.op), value, right, Place(frame, link))
+    return value
 
 
 def _unary(node: ast.UnaryOp, frame: Frame) -> Value:
@@ -155,7 +169,10 @@ def _compare(node: ast.Compare, frame: Frame) -> Value:
 
 
 def _conditional(node: ast.IfExp, frame: Frame) -> Value:
-    return evaluate(node.body if takes_body(node, frame) else node.orelse, frame)
+    taken = window_is_full(node, frame) if type(node.test) is ast.Compare else None
+    if taken is None:
+        taken = takes_body(node, frame)
+    return evaluate(node.body if taken else node.orelse, frame)
 
 
 def _yield(node: ast.Yield | ast.YieldFrom, frame: Frame) -> Value:
@@ -183,7 +200,6 @@ _EVALUATORS: dict[type[ast.expr], Callable[[Any, Frame], Value]] = {
     ast.Lambda: make_function,
     ast.List: _sequence,
     ast.ListComp: evaluate_comprehension,
-    ast.Name: _name,
     ast.NamedExpr: _named,
     ast.Set: _sequence,
     ast.SetComp: evaluate_comprehension,

@@ -2,7 +2,8 @@
 
 import ast
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.namespaces import Namespace
@@ -34,14 +35,13 @@ _WRITERS_TRIED = 2
 _NO_FILLERS = ("clear", "reset", "close", "remove", "delete", "unregister", "pop", "stop", "shutdown")
 
 
-@dataclass(slots=True)
-class LazyFields:
+class LazyFields(Struct, eq=False):
     defers: bool = False
     """Calls of `__init__` are put off."""
-    frames: list[Frame] = field(default_factory=list)
+    frames: list[Frame] = []
     """The constructors that were put off, a subclass's before its base's."""
-    done: set[ast.stmt] = field(default_factory=set)
-    settled: set[str] = field(default_factory=set)
+    done: set[ast.stmt] = set()
+    settled: set[str] = set()
     depth: int = 0
 
     def defer(self, frame: Frame) -> None:

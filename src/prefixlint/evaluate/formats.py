@@ -5,30 +5,38 @@ from collections.abc import Callable, Iterator
 from itertools import count
 from string import Formatter
 
+from prefixlint.evaluate import budget
 from prefixlint.evaluate.mappings import look_up
 from prefixlint.evaluate.printing import converted, formatted, to_text
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived
 from prefixlint.evaluate.text import concatenate, filled_in, position_in
-from prefixlint.evaluate.values import MISSING, Dict, Seq, Text, Value, known, literal
+from prefixlint.evaluate.values import MISSING, OVER_BUDGET, Dict, Seq, Text, Value, known, literal
 from prefixlint.request import Part
 lazy from prefixlint.evaluate.attributes import get_attribute
 lazy from prefixlint.evaluate.subscripts import get_item
 
-_PERCENT = re.compile(r"%(?:\((?P<name>[^)]*)\))?(?P<spec>[-+ #0]*\d*(?:\.\d+)?)(?P<kind>[a-zA-Z%])")
+_PERCENT = re.compile(r"%(?:\((?P<name>[^()]*)\))?(?P<spec>[-+ #0]*+\d*(?:\.\d+)?)(?P<kind>[a-zA-Z%])")
 _BRACES = re.compile(r"\{\{|\}\}|\{((?:[^{}]|\{[^{}]*\})*)\}")
-_ACCESSOR = re.compile(r"\.(\w+)|\[([^\]]*)\]")
+_PART_WEIGHT = budget.TEXT_LENGTH // budget.ITEMS
+_ACCESSOR = re.compile(r"\.(\w+)|\[([^\[\]]*)\]")
 
 
 def substitute(template: Text, pattern: re.Pattern[str], fill: Callable[[re.Match[str]], Text], place: Place) -> Text:
     """Replace each match in the known parts of a template."""
+    made = 0
 
     def pieces(part: Part) -> Iterator[Text]:
+        nonlocal made
         text, done = part.text or "", 0
         for match in pattern.finditer(text):
+            if made > budget.TEXT_LENGTH:
+                yield to_text(place.unknown(OVER_BUDGET), place)
+                return
             place.run.steps += 1
             yield _piece(part, text[done : match.start()])
             value = fill(match)
+            made += sum(_PART_WEIGHT + len(each.text or "") for each in value.parts) or _PART_WEIGHT
             yield value if value.known is not None else filled_in(value, position_in(part, match.start()))
             done = match.end()
         yield _piece(part, text[done:])

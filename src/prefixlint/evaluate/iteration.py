@@ -1,7 +1,6 @@
 """What iterating a value gives. A few sample items stand for a collection that cannot be seen."""
 
 import ast
-import re
 
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
@@ -22,13 +21,15 @@ from prefixlint.evaluate.values import (
     Unknown,
     Value,
     derive_key,
+    is_new_each_pass,
     literal,
+    make_key,
 )
 from prefixlint.request import NO_CALLER, Kind, Origin
 lazy from prefixlint.evaluate.classes import Class
 lazy from prefixlint.evaluate.records import fields_of, members_of
 
-_HISTORY_NAME = re.compile(r"(?:messages|msgs|history|conversation|transcript|turns)(?:\(\))?$", re.IGNORECASE)
+_HISTORY_NAMES = ("messages", "msgs", "history", "conversation", "transcript", "turns")
 _SYSTEM, _USER, _ASSISTANT = ("system",), ("user", "human"), ("assistant", "ai")
 _HISTORY_SAMPLES = 3
 
@@ -66,7 +67,7 @@ def _unordered(value: Seq, place: Place) -> Seq:
 
 
 def is_history(value: Unknown) -> bool:
-    return value.type != "str" and _HISTORY_NAME.search(value.name) is not None
+    return value.type != "str" and value.name.removesuffix("()").lower().endswith(_HISTORY_NAMES)
 
 
 def _sampled(value: Unknown, place: Place) -> Seq:
@@ -85,6 +86,16 @@ def samples_of(value: Unknown, place: Place) -> Seq:
         count = _HISTORY_SAMPLES + (value.reason == NO_CALLER) if is_history(value) else budget.SAMPLES
         value.samples = Seq([sample(value, index, place) for index in range(count)], span=value.span)
     return value.samples
+
+
+def as_growing(value: Unknown, place: Place) -> Unknown:
+    """The history that a client sends is the one that it sent before, and one exchange more."""
+    if not (is_history(value) and value.origins and is_new_each_pass(value.key)) or value.samples:
+        return value
+    history = Unknown(make_key(value.name), value.name, HISTORY, value.span)
+    count = _HISTORY_SAMPLES + 2 * place.run.entry_pass
+    history.samples = Seq([sample(history, index, place) for index in range(count)], span=value.span)
+    return history
 
 
 def sample(collection: Unknown, index: int, place: Place) -> Unknown:

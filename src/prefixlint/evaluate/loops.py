@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.decisions import Strength, Wish, decide
@@ -23,14 +24,13 @@ _TO_COMPARE = 2
 _TO_SEE_A_TREND = 3
 
 
-@dataclass(slots=True)
-class Rounds:
+class Rounds(Struct, eq=False):
     """Says when repeating something that sends has shown all there is to see."""
 
     run: Run
     most: int = budget.PASSES
     may_retry: bool = False
-    sent: list[list[Request]] = field(default_factory=list)
+    sent: list[list[Request]] = []
     """The requests of each round that sent any."""
     has_retried: bool = False
 
@@ -67,8 +67,7 @@ def _known_text(request: Request) -> list[str | None]:
     return [part.text for block in shared for part in block.parts]
 
 
-@dataclass(slots=True)
-class Loop:
+class Loop(Struct, eq=False):
     frame: Frame
     holds_target: bool
     own_exit: Exit | None
@@ -174,9 +173,9 @@ def execute_while(node: ast.While, frame: Frame) -> Exit | None:
     with _looping(node, frame) as loop:
         guesses = run.guesses
         for turn in range(budget.WHILE_TURNS):
+            first = len(run.requests)
             if not _goes_round(node, loop, turn):
                 return _after_loop(None, node, frame)
-            first = len(run.requests)
             left = execute(node.body, frame)
             loop.rounds.record(first)
             if left is Exit.RETURN or left is Exit.BREAK or loop.is_finishing:

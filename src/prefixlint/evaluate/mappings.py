@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 
-from prefixlint.evaluate.decisions import settled
+from prefixlint.evaluate.decisions import note_setting, settled
 from prefixlint.evaluate.order import inherit_order, note_growth
 from prefixlint.evaluate.run import Place, Run
 from prefixlint.evaluate.symbols import is_symbolic, member_of, slot_of
@@ -69,6 +69,7 @@ def _any_entry(mapping: Dict, key: Value, place: Place) -> Value | Missing:
     slot = slots[run.choices.pick(place.node, min(len(slots), _WORTH_TRYING))]
     if type(key) is Unknown:
         run.equal[key.key] = key_value(mapping, slot)
+        note_setting(key, (key.key, slot), run)
     return mapping.items[slot]
 
 

@@ -2,13 +2,12 @@
 
 import ast
 import os
-import re
 
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.names import external, write_name
 from prefixlint.evaluate.namespaces import Namespace, statements_of
 from prefixlint.evaluate.run import Frame, Place, Run
-from prefixlint.evaluate.syntax import DEFINITIONS, root_name, statements_in
+from prefixlint.evaluate.syntax import DEFINITIONS, root_name, statements_in, writes_of
 from prefixlint.evaluate.values import MISSING, UNRESOLVED, Missing, Unknown, Value, literal, make_key
 from prefixlint.project.imports import stem_of
 from prefixlint.project.source import Source, remembered
@@ -81,12 +80,10 @@ class Globals(Namespace):
 
     def import_plugins(self) -> None:
         """Open the modules that are imported and never used, since that is done for what they register."""
-        source = self.frame.source
-        for name, writers in self.writers.items():
-            if isinstance(self.statements[writers[0]], (ast.Import, ast.ImportFrom)) and _is_unused(source, name):
-                with self.frame.run.setup(2 * budget.ASIDE_STEPS):
-                    if self._is_own(name) and isinstance(module := self.get(name), Module):
-                        module.open()
+        for name in _unused_imports(self.frame.source, self.frame.source.tree):
+            with self.frame.run.setup(2 * budget.ASIDE_STEPS):
+                if self._is_own(name) and isinstance(module := self.get(name), Module):
+                    module.open()
 
     def _is_own(self, name: str) -> bool:
         """Whether a name is a function of this module, or is imported from the project."""
@@ -101,8 +98,15 @@ class Globals(Namespace):
 
 
 @remembered
-def _is_unused(source: Source, name: str) -> bool:
-    return len(re.findall(rb"%b\b" % re.escape(name.encode()), source.data)) == 1
+def _unused_imports(source: Source, tree: ast.Module) -> list[str]:
+    imports = (each for each in statements_of(source, tree) if isinstance(each, (ast.Import, ast.ImportFrom)))
+    names = (name for statement in imports for name in sorted(writes_of(statement).bound))
+    return [name for name in names if name.islower() and _is_never_used(source.data, name.encode())]
+
+
+def _is_never_used(data: bytes, name: bytes) -> bool:
+    uses = (b" %b." % name, b"%b(" % name, b"=%b" % name, b"(%b" % name)
+    return not any(use in data for use in uses) and data.count(b" " + name) <= 1
 
 
 @remembered
@@ -119,6 +123,8 @@ def _registrations(source: Source, tree: ast.Module) -> list[tuple[int, str]]:
         is_call = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
         calls = [statement.value] if is_call else getattr(statement, "decorator_list", ())  # type: ignore[attr-defined]
         found += [(index, name) for call in calls if (name := root_name(call))]
+        if isinstance(statement, ast.ClassDef) and statement.bases and b"__init_subclass__" in source.data:
+            found.append((index, statement.name))
     return found
 
 

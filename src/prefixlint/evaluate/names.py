@@ -7,6 +7,8 @@ from prefixlint.evaluate.order import grown_text
 from prefixlint.evaluate.run import Frame, Place, Run
 from prefixlint.evaluate.values import MISSING, UNMODELLED, UNRESOLVED, Text, Unknown, Value, make_key
 
+_BUILTINS = frozenset(dir(builtins))
+
 
 def read_name(name: str, frame: Frame) -> Value:
     scope: Frame | None = frame
@@ -15,7 +17,7 @@ def read_name(name: str, frame: Frame) -> Value:
         if value is not MISSING:
             return value
         scope = scope.parent
-    if hasattr(builtins, name):
+    if name in _BUILTINS:
         return external(name, frame.run)
     return Unknown(make_key(frame.source.path, name), name, UNRESOLVED)
 

@@ -69,6 +69,8 @@ def operate_in_place(op: Operator, left: Value, right: Value, place: Place) -> V
         extend(samples_of(left, place), right, place)
     elif type(left) is Seq and (op, left.kind) in {(ast.Add, "list"), (ast.Add, "deque"), (ast.BitOr, "set")}:
         extend(left, right, place)
+    elif type(left) is Instance and op is ast.Add and type(method := left.cls.find("__iadd__")) is Function:
+        return Call(place).invoke(method, left, right)
     elif type(left) is Dict and op is ast.BitOr:
         update(left, right, place)
     else:
@@ -86,8 +88,14 @@ def _arithmetic(op: Operator, left: float, right: float, place: Place) -> Value:
         result = _ARITHMETIC[op](left, right)
     except (ArithmeticError, TypeError, ValueError) as error:
         return place.fail(type(error).__name__)
-    is_small = isinstance(result, float) or (isinstance(result, int) and result.bit_length() <= budget.INTEGER_BITS)
-    return result if is_small else place.unknown(OVER_BUDGET)
+    return bounded(result, place)
+
+
+def bounded(result: object, place: Place) -> Value:
+    """A number, unless it is too large to work with."""
+    if isinstance(result, float) or (isinstance(result, int) and result.bit_length() <= budget.INTEGER_BITS):
+        return result
+    return place.unknown(OVER_BUDGET)
 
 
 def _on_containers(op: Operator, left: Value, right: Value, place: Place) -> Value | Missing:
@@ -123,9 +131,11 @@ def set_operation(op: Operator, left: Value, right: Value, place: Place) -> Seq:
 def _repeated(value: Value, count: Value, place: Place) -> Value | Missing:
     if not isinstance(count, int):
         return MISSING
+    count = max(0, min(count, budget.TEXT_LENGTH + 1))
     if type(value) is Text and value.known is not None:
         if len(value.known) * count > budget.TEXT_LENGTH:
             return place.unknown(OVER_BUDGET)
+        place.run.step(len(value.known) * count // budget.CHARACTERS_PER_STEP)
         return from_parts([part._replace(text=value.known * count) for part in value.parts[:1]])
     if type(value) is Text:
         return from_parts(value.parts * min(count, budget.TEXT_PARTS))

@@ -1,7 +1,8 @@
 """Carries a varying order from a loop to whatever the loop builds."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import Dict, Missing, Seq, Text, Value, known, make_key
@@ -9,15 +10,14 @@ from prefixlint.request import Kind, Origin, Part, fingerprint
 from prefixlint.span import Span, Step
 
 
-@dataclass(slots=True)
-class UnorderedLoop:
+class UnorderedLoop(Struct, eq=False):
     """Order matters only to what grows on two different turns."""
 
     origin: Origin
     turn: int = 0
-    first_growth: dict[Hashable, tuple[int, int]] = field(default_factory=dict)
+    first_growth: dict[Hashable, tuple[int, int]] = {}
     """For each container, the turn on which it first grew, and its length before."""
-    additions: dict[Hashable, set[Hashable]] = field(default_factory=dict)
+    additions: dict[Hashable, set[Hashable]] = {}
     """For each variable that holds text, what has been added to it."""
 
 

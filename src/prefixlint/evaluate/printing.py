@@ -25,11 +25,11 @@ from prefixlint.evaluate.values import (
     Value,
     literal,
 )
-from prefixlint.request import Part
+from prefixlint.request import Kind, Part
 from prefixlint.span import Span, Step
 lazy from prefixlint.evaluate.iteration import items_of
 lazy from prefixlint.evaluate.mappings import key_value
-lazy from prefixlint.evaluate.records import fields_of
+lazy from prefixlint.evaluate.records import shown_fields
 
 _WIDEST = 6
 """Digits in a format's width or precision."""
@@ -54,6 +54,8 @@ def to_text(value: Value, place: Place) -> Text:
 
 def formatted(value: Value, spec: str | None, place: Place) -> Text:
     """`format(value, spec)`. The spec is None when it is unknown."""
+    if type(value) is Instance and type(printer := value.cls.find("__format__")) is Function:
+        return to_text(Call(place).invoke(printer, value, literal(spec or "")), place)
     if spec == "":
         return to_text(value, place)
     if type(value) is Unknown:
@@ -75,6 +77,11 @@ def converted(value: Value, conversion: str | None, place: Place) -> Value:
             return literal(text.known.encode("ascii", "backslashreplace").decode(), place.span)
         return text
     return to_text(value, place) if conversion == "s" and type(value) is not Unknown else value
+
+
+def _prints_its_address(value: Instance) -> bool:
+    cls = value.cls
+    return not (value.is_stand_in or cls.external_bases or any(each.node.decorator_list for each in cls.mro))
 
 
 def _rank(slot: Hashable) -> tuple[float, str]:
@@ -115,6 +122,7 @@ class Printer:
     def text(self, value: Value) -> Text:
         self._print(value, 0)
         self._add()
+        self.place.run.steps += (budget.PRINTED_VALUES - max(self._room, 0)) // budget.VALUES_PER_STEP
         return from_parts(self._parts)
 
     def _add(self, *parts: Part) -> None:
@@ -140,8 +148,12 @@ class Printer:
             self._print_sequence(value, depth)
         elif self.convert:
             self._print(self.convert(value), depth + 1)
+        elif type(value) is Instance and not self.as_json and type(show := value.cls.find("__repr__")) is Function:
+            self._add(*to_text(Call(self.place).invoke(show, value), self.place).parts)
         elif type(value) is Instance and value.cls.is_record:
             self._print_record(value, depth)
+        elif type(value) is Instance and not self.as_json and _prints_its_address(value):
+            self._print(self.place.changing(Kind.PROCESS, fresh=False), depth)
         elif isinstance(value, Native) and (plain := value.plain()) is not MISSING:
             self._print(plain, depth + 1)
         else:
@@ -174,6 +186,8 @@ class Printer:
         for index, item in enumerate(sequence.items):
             self._separate(index, depth + 1)
             self._print(item, depth + 1)
+            if self._room < 0:
+                break
         if brackets == "()" and len(sequence.items) == 1:
             self._pending.append(",")
         self._close(brackets[1], depth, is_empty=not sequence.items)
@@ -201,7 +215,7 @@ class Printer:
         self._close("}", depth, is_empty=not slots)
 
     def _print_record(self, value: Instance, depth: int) -> None:
-        fields = fields_of(value, self.place)
+        fields = shown_fields(value, "exclude" if self.as_json else "repr", self.place)
         if self.as_json:
             self._print_mapping(fields, depth)
             return

@@ -40,6 +40,16 @@ def fields_of(instance: Instance, place: Place) -> Dict:
     return dict_of({name: get_attribute(instance, name, place) for name in names}, place.span)
 
 
+def shown_fields(instance: Instance, option: str, place: Place) -> Dict:
+    """Without those that `repr=False` or `exclude=True` hides."""
+    fields = fields_of(instance, place)
+    for name, (declaration, _) in instance.cls.declarations.items():
+        for keyword in getattr(declaration.value, "keywords", ()):
+            if keyword.arg == option and getattr(keyword.value, "value", None) is (option == "exclude"):
+                fields.items.pop(name, None)
+    return fields
+
+
 def fill_record(instance: Instance, call: Call) -> None:
     cls = instance.cls
     given = dict(zip(cls.declarations, call.args, strict=False))

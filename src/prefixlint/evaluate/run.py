@@ -1,10 +1,10 @@
 """The state of one simulated run of the program."""
 
 import ast
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.needs import NO_NEEDS, Needs, needs_of
@@ -40,6 +40,8 @@ class Run:
         """On the current meter."""
         self.limit = budget.RUN_STEPS
         self.steps_elsewhere = 0
+        self.is_sharing = False
+        """The limit is lowered for a loop or a template."""
         self.patience = budget.SETTLE_STEPS
         """Past this many steps, a growing history is followed only as far as it takes to see a trend."""
         self.haste = budget.RUN_STEPS
@@ -70,6 +72,7 @@ class Run:
         self.assumed: set[Span] = set()
         """The strings that are parameters' defaults, taken for want of a caller."""
         self.facts: dict[Hashable, bool] = {}
+        self.opt_ins: frozenset[Hashable] = frozenset()
         self.equal: dict[int, Value] = {}
         self.types: dict[int, Value] = {}
 
@@ -100,32 +103,12 @@ class Run:
         half_of_the_rest = (self.haste - self.steps - self.steps_elsewhere) // 2
         return max(budget.HASTY_STEPS, min(budget.NEEDED_STEPS, half_of_the_rest))
 
-    @contextmanager
-    def meter(self, allowance: int, *, is_charged: bool = True) -> Iterator[None]:
-        """Work whose result is kept must not be cut short because whoever asked first had few steps left.
+    def meter(self, allowance: int, *, is_charged: bool = True) -> Meter:
+        return Meter(self, allowance, is_charged)
 
-        Nor must it use up the asker's steps, so at most half of those are charged.
-        """
-        steps, limit = self.steps, self.limit
-        self.steps_elsewhere += steps
-        self.steps, self.limit = 0, min(allowance, budget.RUN_STEPS - self.steps_elsewhere)
-        try:
-            yield
-        finally:
-            spent = self.steps
-            charge = min(spent, max(1, (limit - steps) // 2)) if is_charged else 0
-            self.steps_elsewhere += spent - charge - steps
-            self.steps, self.limit = steps + charge, limit
-
-    @contextmanager
-    def setup(self, allowance: int) -> Iterator[None]:
+    def setup(self, allowance: int) -> Meter:
         """Evaluate, late, what really ran before the entry. If it cannot be finished, what it did so far stays."""
-        self.setting_up += 1
-        try:
-            with self.meter(allowance), suppress(budget.OutOfStepsError, RaisedError):
-                yield
-        finally:
-            self.setting_up -= 1
+        return Meter(self, allowance, is_setup=True)
 
     def step(self, count: int = 1) -> None:
         self.steps += count
@@ -145,19 +128,48 @@ class Run:
         request.time = self.time
         request.callers = tuple(self.callers)
         request.entry_pass = self.entry_pass
+        request.opt_ins = self.opt_ins
         request.events, self.events = tuple(self.events), []
         self.requests.append(request)
         if self.goal and self.goal(request):
             raise ArrivedError
 
 
-@dataclass(slots=True, eq=False)
-class Frame:
+class Meter(Struct):
+    """Work whose result is kept must not be cut short because whoever asked first had few steps left.
+
+    Nor must it use up the asker's steps, so at most half of those are charged.
+    """
+
+    run: Run
+    allowance: int
+    is_charged: bool = True
+    is_setup: bool = False
+    steps: int = 0
+    limit: int = 0
+
+    def __enter__(self) -> None:
+        run = self.run
+        self.steps, self.limit = run.steps, run.limit
+        run.setting_up += self.is_setup
+        run.steps_elsewhere += run.steps
+        run.steps, run.limit = 0, min(self.allowance, budget.RUN_STEPS - run.steps_elsewhere)
+
+    def __exit__(self, raised: type[BaseException] | None, *_: object) -> bool:
+        run = self.run
+        charge = min(run.steps, max(1, (self.limit - self.steps) // 2)) if self.is_charged else 0
+        run.setting_up -= self.is_setup
+        run.steps_elsewhere += run.steps - charge - self.steps
+        run.steps, run.limit = self.steps + charge, self.limit
+        return self.is_setup and raised in {budget.OutOfStepsError, RaisedError}
+
+
+class Frame(Struct, eq=False):
     run: Run
     source: Source
     parent: Frame | None
     """The enclosing scope. A module has none."""
-    locals: dict[str, Value] = field(default_factory=dict)
+    locals: dict[str, Value] = {}
     function: Function | None = None
     scope: Span | None = None
     owner: Class | None = None
@@ -190,7 +202,7 @@ class RaisedError(Exception):
     """The program raises an exception of this name."""
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True):
     """Where an operation happens."""
 
     frame: Frame

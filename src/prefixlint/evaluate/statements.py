@@ -21,11 +21,11 @@ from prefixlint.evaluate.modules import execute_from, execute_import
 from prefixlint.evaluate.names import declare_outer
 from prefixlint.evaluate.patterns import execute_match
 from prefixlint.evaluate.run import Frame, Place, RaisedError
+from prefixlint.evaluate.shares import forget_writes, within_share
 from prefixlint.evaluate.steering import takes_body
 from prefixlint.evaluate.syntax import Exit, block_contains, last_name
-from prefixlint.evaluate.values import Function, Instance, Native, Value
-from prefixlint.evaluate.windows import is_size_test, window_is_full
-from prefixlint.request import Happening
+from prefixlint.evaluate.values import MISSING, Function, Instance, Native, Value
+from prefixlint.evaluate.windows import is_size_test, note_crossing, window_is_full
 
 _CATCH_ALL = frozenset({"Exception", "BaseException"})
 _PARENTS = {"KeyError": "LookupError", "IndexError": "LookupError", "FileNotFoundError": "OSError"}
@@ -69,10 +69,20 @@ def _if(node: ast.If, frame: Frame) -> Exit | None:
     taken = window_is_full(node, frame) if type(node.test) is ast.Compare else None
     if taken is None:
         taken = takes_body(node, frame)
-        run = frame.run
-        if is_size_test(frame.source, node.test) and run.memory.setdefault(("size test", node), taken) != taken:
-            run.note(Happening.OCCASION, frame.source.span(node.test))
+        if is_size_test(frame.source, node.test):
+            note_crossing(node, frame, outcome=taken)
     return execute(node.body if taken else node.orelse, frame)
+
+
+def _loop(node: ast.For | ast.AsyncFor | ast.While, frame: Frame) -> Exit | None:
+    def go_round() -> Exit | None:
+        return execute_while(node, frame) if isinstance(node, ast.While) else execute_for(node, frame)
+
+    left = within_share(Place(frame, node), go_round)
+    if left is MISSING:
+        forget_writes(node, frame)
+        return None
+    return left
 
 
 def _try(node: ast.Try | ast.TryStar, frame: Frame) -> Exit | None:
@@ -115,12 +125,24 @@ def _with(node: ast.With | ast.AsyncWith, frame: Frame) -> Exit | None:
         entered = _entered(manager, Place(frame, item.context_expr))
         if item.optional_vars:
             assign(item.optional_vars, entered, frame)
-    left = execute(node.body, frame)
+    left = (
+        _suppressing(node, frame) if last_name(node.items[0].context_expr) == "suppress" else execute(node.body, frame)
+    )
     for manager, cleanup in reversed(managers):
         clean_up(cleanup)
         if isinstance(manager, Native):
             manager.leave(Place(frame, node.items[0].context_expr))
     return left
+
+
+def _suppressing(node: ast.With | ast.AsyncWith, frame: Frame) -> Exit | None:
+    frame.handlers += 1
+    try:
+        return execute(node.body, frame)
+    except RaisedError:
+        return None
+    finally:
+        frame.handlers -= 1
 
 
 def _entered(manager: Value, place: Place) -> Value:
@@ -134,7 +156,7 @@ def _entered(manager: Value, place: Place) -> Value:
 _EXECUTORS: dict[type[ast.stmt], Callable[[Any, Frame], Exit | None]] = {
     ast.AnnAssign: execute_annotated,
     ast.Assign: execute_assign,
-    ast.AsyncFor: execute_for,
+    ast.AsyncFor: _loop,
     ast.AsyncFunctionDef: execute_def,
     ast.AsyncWith: _with,
     ast.AugAssign: execute_augmented,
@@ -143,7 +165,7 @@ _EXECUTORS: dict[type[ast.stmt], Callable[[Any, Frame], Exit | None]] = {
     ast.Continue: lambda _node, _frame: Exit.CONTINUE,
     ast.Delete: execute_delete,
     ast.Expr: _expression,
-    ast.For: execute_for,
+    ast.For: _loop,
     ast.FunctionDef: execute_def,
     ast.Global: declare_outer,
     ast.If: _if,
@@ -155,6 +177,6 @@ _EXECUTORS: dict[type[ast.stmt], Callable[[Any, Frame], Exit | None]] = {
     ast.Return: _return,
     ast.Try: _try,
     ast.TryStar: _try,
-    ast.While: execute_while,
+    ast.While: _loop,
     ast.With: _with,
 }

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from prefixlint.evaluate.decisions import Strength, Wish, decide
 from prefixlint.evaluate.run import Frame
@@ -26,8 +27,7 @@ def takes_body(node: ast.If | ast.IfExp, frame: Frame) -> bool:
 
 
 def _wish(node: ast.If | ast.IfExp, frame: Frame) -> Wish:
-    body, orelse = _branches(node)
-    exits = (exit_of(node.body), exit_of(node.orelse)) if isinstance(node, ast.If) else (None, None)
+    body, orelse, exits, text = _shape_of(frame.source, node)
     target = frame.target
     if target is not None:
         if (in_body := block_contains(body, target)) or block_contains(orelse, target):
@@ -38,18 +38,31 @@ def _wish(node: ast.If | ast.IfExp, frame: Frame) -> Wish:
             return Wish(outcome=True, strength=Strength.FIRM)
     if Exit.RAISE in exits and exits[0] is not exits[1]:
         return Wish(exits[1] is Exit.RAISE, Strength.LURED)
-    if wish := _to_keep_sending(exits, frame):
+    if frame.run.loops and exits != (None, None) and (wish := _to_keep_sending(exits, frame)):
         return wish
     if exits == (Exit.RETURN, None) and frame.function and _LOOKUP.search(frame.function.name):
         return Wish(_is_empty(getattr(body[-1], "value", None)), Strength.STEADY)
     for name in frame.run.route.class_names:
-        if (in_body := _mentions(frame.source, body, name)) != _mentions(frame.source, orelse, name):
+        if name in text and (in_body := _mentions(frame.source, body, name)) != _mentions(frame.source, orelse, name):
             return Wish(in_body, Strength.LURED)
         if exits[0] is Exit.RETURN and _makes_later(frame, node, name):
             return Wish(outcome=False, strength=Strength.LURED)
     if frame.function and _skips_marking(frame.source, (node, frame.function.node)):
         return Wish(outcome=False, strength=Strength.LURED)
     return _usual_wish(frame.source, node)
+
+
+class _Shape(NamedTuple):
+    body: Sequence[Located]
+    orelse: Sequence[Located]
+    exits: tuple[Exit | None, Exit | None]
+    text: bytes
+
+
+@remembered
+def _shape_of(source: Source, node: ast.If | ast.IfExp) -> _Shape:
+    exits = (exit_of(node.body), exit_of(node.orelse)) if isinstance(node, ast.If) else (None, None)
+    return _Shape(*_branches(node), exits, source.lines_of(node))
 
 
 def _makes_later(frame: Frame, node: Located, class_name: bytes) -> bool:
@@ -91,6 +104,8 @@ def _usual_wish(source: Source, node: ast.If | ast.IfExp) -> Wish:
         return Wish(lures[0], Strength.LURED)
     if _is_cache_switch(source, node.test):
         return Wish(is_positive, Strength.LURED)
+    if (sleeps := _mentions(source, body, b"sleep(")) != _mentions(source, orelse, b"sleep(") and len(body) <= 3:
+        return Wish(not sleeps, Strength.STEADY)  # A wait under a condition is a back-off, and no schedule.
     if (is_hit := _tests_for_hit(node.test)) is not None:
         return Wish(not is_hit, Strength.STEADY)
     if isinstance(node, ast.If) and not orelse and exit_of(node.body):

@@ -1,16 +1,20 @@
 """`value[index]`: reading, writing and deleting."""
 
+from copy import replace
 from typing import NamedTuple
 
+from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.clock import cut_clock, is_clock, untraced
-from prefixlint.evaluate.iteration import is_history, items_of, rebuilt, sample, samples_of
+from prefixlint.evaluate.iteration import as_growing, is_history, items_of, rebuilt, sample, samples_of
 from prefixlint.evaluate.mappings import look_up, put
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived, extend_name, member_of, slot_of, write_member
-from prefixlint.evaluate.text import Masked
+from prefixlint.evaluate.text import Masked, without_times
 from prefixlint.evaluate.values import (
     MISSING,
+    OVER_BUDGET,
+    UNMODELLED,
     Dict,
     Function,
     Instance,
@@ -23,6 +27,8 @@ from prefixlint.evaluate.values import (
 )
 from prefixlint.evaluate.windows import narrowed, note_cut
 lazy from prefixlint.evaluate.classes import Class
+
+_TIMESTAMP_LENGTH = len("2027-01-05 12:30")
 
 
 class Bounds(NamedTuple):
@@ -67,7 +73,11 @@ def _dict_item(owner: Dict, index: Value, place: Place) -> Value:
 
 def _sequence_item(owner: Seq, index: Value, place: Place) -> Value:
     if not isinstance(index, int):
-        return derived("item", [index], place.span) if _is_plain(owner) else _any_item(owner, place)
+        return (
+            replace(derived("item", [index], place.span), reason=UNMODELLED)
+            if _is_plain(owner)
+            else _any_item(owner, place)
+        )
     if not -len(owner.items) <= index < len(owner.items):
         return place.fail("IndexError")
     item = owner.items[index]
@@ -96,6 +106,8 @@ def _unknown_item(owner: Unknown, index: Value, place: Place) -> Value:
 
 
 def get_slice(owner: Value, bounds: Bounds, place: Place) -> Value:
+    if type(owner) is Unknown and isinstance(bounds.lower, int) and bounds.lower < -budget.SAMPLES:
+        owner = as_growing(owner, place)
     if type(owner) is Unknown and (is_history(owner) or (owner.samples and owner.type != "str")):
         owner = samples_of(owner, place)
     cut = bounds.as_slice()
@@ -103,7 +115,8 @@ def get_slice(owner: Value, bounds: Bounds, place: Place) -> Value:
         return _sequence_slice(owner, cut, place) if cut else _unknown_slice(owner, bounds, place)
     if type(owner) is Text and cut:
         masked = Masked()
-        return masked.reveal(masked.hide(owner)[cut])
+        text = masked.reveal(masked.hide(owner)[cut])
+        return without_times(text) if 0 < (cut.stop or 0) < _TIMESTAMP_LENGTH else text
     if type(owner) is Unknown and is_clock(owner):
         is_head = cut and not cut.start and cut.stop
         return cut_clock(owner, cut.stop if cut.stop > 0 else 99) if cut and is_head else untraced(owner)
@@ -159,6 +172,8 @@ def set_slice(owner: Value, bounds: Bounds, value: Value | Missing, place: Place
         del sequence.items[narrowed(cut, sequence, place)]
     else:
         added = items_of(value, place)
+        if len(sequence.items) - len(sequence.items[cut]) + len(added.items) > budget.ITEMS:
+            added = Seq([place.unknown(OVER_BUDGET)])
         if cut == slice(None):
             sequence.order, sequence.order_start = added.order, added.order_start
         sequence.items[cut] = added.items

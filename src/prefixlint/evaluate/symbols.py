@@ -64,7 +64,8 @@ def origins_of(values: Iterable[Value], depth: int = SHALLOW) -> tuple[Origin, .
     found: dict[Origin, None] = {}
     for value in values:
         if type(value) is Unknown:
-            found.update(dict.fromkeys(value.origins))
+            for origin in value.origins:
+                found[origin] = None
         elif type(value) is Text and value.known is None:
             found.update((origin, None) for part in value.parts for origin in part.origins)
         elif isinstance(value, (Seq, Dict)) and depth:

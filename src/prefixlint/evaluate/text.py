@@ -1,13 +1,13 @@
 """Putting text together, and taking it apart without losing track of its unknown parts."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.values import OVER_BUDGET, Text, Unknown, make_key
-from prefixlint.request import Part
+from prefixlint.request import Kind, Part
 from prefixlint.span import Span, Step, Trail
 
 EMPTY = Text((), "")
@@ -17,7 +17,7 @@ _PLACEHOLDER = re.compile("([\U000f0000-\U000ffffd])")
 
 def from_parts(parts: Sequence[Part]) -> Text:
     if sum(len(part.text or "") for part in parts) > budget.TEXT_LENGTH:
-        return Text((Part(None, parts[0].trail, make_key(len(parts)), reason=OVER_BUDGET),), None)
+        parts = list(_shortened(parts))
     if len(parts) > budget.TEXT_PARTS:
         parts = _joined(parts)
     for part in parts:
@@ -32,7 +32,10 @@ def concatenate(pieces: Iterable[Text], place: Place | None) -> Text:
     for piece in pieces:
         if piece.known != "":
             parts += filled_in(piece, place.span).parts if place and piece.known is None else piece.parts
-    return from_parts(parts)
+    text = from_parts(parts)
+    if place and text.known and len(text.known) >= budget.CHARACTERS_PER_STEP:
+        place.run.step(len(text.known) // budget.CHARACTERS_PER_STEP)
+    return text
 
 
 def unknown_part(value: Unknown, span: Span, scope: Span | None) -> Part:
@@ -47,6 +50,15 @@ def _passing(part: Part, span: Span) -> Part:
     if len(trail) >= budget.TRAIL_STEPS or (trail and trail[-1].span[:2] == span[:2]):
         return part
     return part._replace(trail=(*trail, Step(span)))
+
+
+def _shortened(parts: Sequence[Part]) -> Iterator[Part]:
+    """Known text that does not fit becomes unknown. The changing parts stay."""
+    room = budget.TEXT_LENGTH
+    for part in parts:
+        room -= len(part.text or "")
+        is_over = part.text and room < 0
+        yield part._replace(text=None, key=make_key(part.text), reason=OVER_BUDGET) if is_over else part
 
 
 def _joined(parts: Sequence[Part]) -> list[Part]:
@@ -101,6 +113,17 @@ class Masked:
             index = ord(piece[0]) - _FIRST_PLACEHOLDER
             parts.append(self._hidden[index] if 0 <= index < len(self._hidden) else Part(piece, trail))
         return from_parts(parts)
+
+
+def without_times(text: Text) -> Text:
+    """After something that may have cut the times in a text down to dates, or taken them out."""
+    if text.known is not None:
+        return text
+    return Text(tuple(part._replace(origins=()) if _is_time(part) else part for part in text.parts), None)
+
+
+def _is_time(part: Part) -> bool:
+    return any(origin.kind is Kind.CLOCK for origin in part.origins)
 
 
 def has_placeholder(string: str) -> bool:

@@ -2,9 +2,10 @@
 
 import ast
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING, Final, NamedTuple
+
+from msgspec import Struct
 
 from prefixlint.request import Origin, Part
 from prefixlint.span import Span, Step
@@ -54,7 +55,8 @@ def derive_key(operation: Hashable, keys: Iterable[int]) -> int:
     shapes, epoch = [], 0
     for key in keys:
         shapes.append(key >> EPOCH_BITS)
-        epoch = max(epoch, key & _EPOCH_MASK)
+        if key & _EPOCH_MASK:
+            epoch = max(epoch, key & _EPOCH_MASK)
     return make_key(operation, *shapes, epoch=epoch)
 
 
@@ -83,8 +85,7 @@ class Claim(NamedTuple):
     is_negated: bool = False
 
 
-@dataclass(slots=True, eq=False)
-class Unknown:
+class Unknown(Struct, eq=False):
     """A value that the source does not determine. Two with the same key are the same value."""
 
     key: int
@@ -114,8 +115,7 @@ class Unknown:
     """For a number made from a clock, the seconds that 1 stands for."""
 
 
-@dataclass(slots=True, eq=False)
-class Seq:
+class Seq(Struct, eq=False):
     """A list, tuple, set, deque, view or iterator."""
 
     items: list[Value]
@@ -130,10 +130,9 @@ class Seq:
     """Code that was not followed may have changed it."""
 
 
-@dataclass(slots=True, eq=False)
-class Dict:
-    items: dict[Hashable, Value] = field(default_factory=dict)
-    spans: dict[Hashable, Span] = field(default_factory=dict)
+class Dict(Struct, eq=False):
+    items: dict[Hashable, Value] = {}
+    spans: dict[Hashable, Span] = {}
     """Where each entry was set."""
     span: Span | None = None
     symbols: dict[Hashable, Value] | None = None
@@ -146,18 +145,16 @@ class Dict:
     has_escaped: bool = False
 
 
-@dataclass(slots=True, eq=False)
-class Instance:
+class Instance(Struct, eq=False):
     cls: Class
     key: int
-    fields: dict[str, Value] = field(default_factory=dict)
+    fields: dict[str, Value] = {}
     lazy: LazyFields | None = None
     is_stand_in: bool = False
     """It was not seen being made."""
 
 
-@dataclass(slots=True, eq=False)
-class Function:
+class Function(Struct, eq=False):
     node: FunctionNode
     closure: Frame
     owner: Class | None = None
@@ -165,15 +162,15 @@ class Function:
     """`static`, `class`, `property` or `cached_property`; empty for a plain function."""
     memo: dict[Hashable, Value] | None = None
     is_context_manager: bool = False
-    defaults: dict[ast.expr, Value] = field(default_factory=dict)
-    attributes: dict[str, Value] = field(default_factory=dict)
+    defaults: dict[ast.expr, Value] = {}
+    attributes: dict[str, Value] = {}
 
     @property
     def name(self) -> str:
         return "<lambda>" if isinstance(self.node, ast.Lambda) else self.node.name
 
 
-class Partial(NamedTuple):
+class Partial(Struct, frozen=True):
     """A callable with some arguments given: a bound method, or the result of `functools.partial`."""
 
     function: Value
@@ -181,7 +178,7 @@ class Partial(NamedTuple):
     keywords: Dict | None = None
 
 
-class Builtin(NamedTuple):
+class Builtin(Struct, frozen=True):
     """A callable that the evaluator itself implements."""
 
     implementation: Callable[[Call], Value]

@@ -1,15 +1,21 @@
 """Sliding windows. A window of 50 messages would never fill in a few passes, so it is narrowed until it does."""
 
 import ast
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from prefixlint.evaluate.run import Frame, Place
-from prefixlint.evaluate.syntax import statements_in
-from prefixlint.evaluate.values import Dict, Instance, Native, Seq, Unknown, number
+from prefixlint.evaluate.syntax import Exit, exit_of
+from prefixlint.evaluate.values import Dict, FunctionNode, Instance, Native, Seq, Unknown, Value, number
 from prefixlint.project.source import Source, remembered
 from prefixlint.request import Happening
 lazy from prefixlint.evaluate.expressions import evaluate
 
+type Guard = ast.If | ast.IfExp | ast.While
+
 NARROWEST = 4
+ANY_WIDTH = 1000
+"""Stands for a width that a user sets."""
 KEPT_SHARE = 0.8
 """A trim that keeps less than this share of its threshold is a compaction: it leaves room to grow again."""
 
@@ -41,44 +47,121 @@ def note_cut(sequence: Seq, place: Place) -> None:
         place.run.note(Happening.CUT, place.span)
 
 
-def window_is_full(node: ast.If | ast.While, frame: Frame) -> bool | None:
-    """The outcome of `if len(h) > n` where the body trims `h` to about n, or None for any other test."""
-    trim = _trim_of(frame.source, node)
-    if trim is None:
-        return None
-    assert isinstance(node.test, ast.Compare)
-    length, bound = (number(evaluate(side, frame)) for side in (node.test.left, node.test.comparators[0]))
-    kept = bound if trim is node else number(evaluate(trim, frame)) if isinstance(trim, ast.expr) else None
-    if length is None or bound is None or kept is None or kept < KEPT_SHARE * bound:
-        return None
-    if not is_growing(int(length), Place(frame, node)):
-        return length > bound
-    for inner in ast.walk(node):
-        if isinstance(inner, ast.Subscript):
-            frame.run.memory["length", inner, tuple(frame.run.callers)] = 0, 0
-    return length > width(int(bound))
+def reach_back(node: ast.expr | None, bound: Value) -> Value:
+    """The start of a slice. `[-n:]` is a window whatever `n` is."""
+    if type(bound) is not Unknown or bound.origins:
+        return bound
+    match node:
+        case ast.UnaryOp(ast.USub()) | ast.BinOp(ast.UnaryOp(ast.USub()), ast.Mult()):
+            return -ANY_WIDTH
+        case _:
+            return bound
+
+
+def window_edge(node: ast.BinOp, length: Value, kept: Value, frame: Frame) -> Value:
+    """What to subtract in `len(h) - n`, where the result is the start of a window."""
+    if not (isinstance(length, int) and isinstance(kept, int) and kept > NARROWEST):
+        return kept
+    is_edge = frame.function is not None and node in _edges(frame.source, frame.function.node)
+    return width(kept) if is_edge and is_growing(length, Place(frame, node)) else kept
 
 
 @remembered
-def _trim_of(_source: Source, node: ast.If | ast.While) -> ast.AST | None:
-    """How many items the body keeps: an expression, or the node itself if it drops only a few from the head."""
-    match node.test:
-        case ast.Compare(ast.Call(ast.Name("len")), [ast.Gt() | ast.GtE()]) if len(node.body) <= NARROWEST:
-            pass
-        case _:
-            return None
-    for statement in statements_in(node.body):
-        for inner in ast.walk(statement):
-            match inner:
-                case ast.Slice(ast.UnaryOp(ast.USub(), kept), None) | ast.Slice(_, ast.UnaryOp(ast.USub(), kept)):
-                    return kept
-                case ast.Call(ast.Attribute(attr="pop"), [ast.Constant(0 | 1)]) | ast.Attribute(attr="popleft"):
-                    return node
-                case ast.Subscript(_, ast.Constant(0 | 1) | ast.Slice(upper=ast.Constant(1 | 2 | 3)), ast.Del()):
-                    return node
-                case ast.Assign(value=ast.Subscript(_, ast.Slice(ast.Constant(1 | 2), None))):
-                    return node
+def _edges(_source: Source, function: FunctionNode) -> set[ast.expr]:
+    """The expressions that bound a slice or an index just as they are. One that is rounded first moves in steps."""
+    assigned: dict[str, list[ast.expr]] = {}
+    bounds: list[ast.expr | None] = []
+    for node in ast.walk(function):
+        match node:
+            case ast.Assign([ast.Name(name)], value) | ast.AugAssign(ast.Name(name), _, value):
+                assigned.setdefault(name, []).append(value)
+            case ast.Slice(lower, upper):
+                bounds += lower, upper
+            case ast.Compare(ast.Name(), [ast.Lt() | ast.GtE()], [bound]) | ast.Call(ast.Name("range"), [*_, bound]):
+                bounds.append(bound)
+
+    def edge(bound: ast.expr | None) -> ast.expr | None:
+        match bound:
+            case ast.Name(name) if len(assigned.get(name, ())) == 1:
+                return edge(assigned.pop(name)[0])
+            case ast.Call(ast.Name("max"), [ast.Constant(), inner] | [inner, ast.Constant()]):
+                return edge(inner)
+            case _:
+                return bound
+
+    return set(filter(None, map(edge, bounds)))
+
+
+def window_is_full(node: Guard, frame: Frame) -> bool | None:
+    """The outcome of a test of `len(h)` against n that guards a trim of `h` to about n, or None for any other test."""
+    trim = _trim_of(frame.source, (node, frame.function.node if frame.function else None))
+    if trim is None:
+        return None
+    assert isinstance(node.test, ast.Compare)
+    length, bound = number(evaluate(node.test.left, frame)), _size(node.test.comparators[0], frame)
+    kept = bound if trim.kept is None else _size(trim.kept, frame)
+    if length is None or bound is None or kept is None or kept < KEPT_SHARE * bound:
+        return None
+    if bound == ANY_WIDTH and trim.kept and ast.dump(trim.kept) != ast.dump(node.test.comparators[0]):
+        return None
+    if is_growing(int(length), Place(frame, node)):
+        bound = width(int(bound))
+        frame.run.memory["length", trim.node, tuple(frame.run.callers)] = 0, 0
+    return (length > bound) == isinstance(node.test.ops[0], (ast.Gt, ast.GtE))
+
+
+def _size(node: ast.expr, frame: Frame) -> float | None:
+    size = evaluate(node, frame)
+    return ANY_WIDTH if type(size) is Unknown and not size.origins else number(size)
+
+
+class _Trim(NamedTuple):
+    node: ast.AST
+    kept: ast.expr | None = None
+    """How many items stay. None if only a few are dropped from the head."""
+
+
+@remembered
+def _trim_of(_source: Source, question: tuple[Guard, FunctionNode | None]) -> _Trim | None:
+    for inner in (inner for each in _when_full(*question) for inner in ast.walk(each)):
+        match inner:
+            case ast.Subscript(
+                _, ast.Slice(ast.UnaryOp(ast.USub(), kept), None) | ast.Slice(_, ast.UnaryOp(ast.USub(), kept))
+            ):
+                return _Trim(inner, kept)
+            case ast.Call(ast.Attribute(attr="pop"), [ast.Constant(0 | 1)]) | ast.Attribute(attr="popleft"):
+                return _Trim(inner)
+            case ast.Subscript(_, ast.Constant(0 | 1) | ast.Slice(upper=ast.Constant(1 | 2 | 3)), ast.Del()):
+                return _Trim(inner)
+            case ast.Assign(value=ast.Subscript(_, ast.Slice(ast.Constant(1 | 2), None))):
+                return _Trim(inner)
     return None
+
+
+def _when_full(node: Guard, function: FunctionNode | None) -> Sequence[ast.AST]:
+    """The few statements that run once a list is longer than a test allows."""
+    match node.test:
+        case ast.Compare(ast.Call(ast.Name("len")), [ast.Gt() | ast.GtE() | ast.Lt() | ast.LtE() as op]):
+            is_over = isinstance(op, (ast.Gt, ast.GtE))
+        case _:
+            return []
+    if isinstance(node, ast.IfExp):
+        return [node.body if is_over else node.orelse]
+    block = node.body if is_over else node.orelse
+    around = getattr(function, "body", None)
+    if not block and isinstance(around, list) and node in around and exit_of(node.body) is Exit.RETURN:
+        block = around[around.index(node) + 1 :]
+    return block if len(block) <= NARROWEST else []
+
+
+def note_crossing(node: ast.If, frame: Frame, *, outcome: bool) -> None:
+    """What follows a size test is occasional only on the turn when its outcome changes, and never for each item."""
+    run = frame.run
+    if run.loops and run.loops[-1].frame is frame and not run.loops[-1].has_sent(run):
+        return
+    if run.memory.get(("size test", node), outcome) != outcome:
+        run.note(Happening.OCCASION, frame.source.span(node.test))
+    run.memory["size test", node] = outcome
 
 
 @remembered

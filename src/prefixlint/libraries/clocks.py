@@ -4,11 +4,11 @@ import ast
 from collections.abc import Callable
 
 from prefixlint.evaluate.arguments import Call
-from prefixlint.evaluate.clock import HOUR, formatted_clock, is_clock, slowed, untraced
+from prefixlint.evaluate.clock import HOUR, formatted_clock, is_clock, printed, slowed, untraced
 from prefixlint.evaluate.registry import METHODS, MODELS, Method, method, model
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived
-from prefixlint.evaluate.values import MISSING, Missing, Native, Unknown, Value, known, number
+from prefixlint.evaluate.values import MISSING, Missing, Native, Seq, Unknown, Value, known, number
 from prefixlint.request import DAY, MINUTE, Kind
 
 _MOMENTS = (
@@ -75,7 +75,23 @@ def _strftime(moment: Unknown, call: Call) -> Value:
 @method("clock", "isoformat")
 def _isoformat(moment: Unknown, call: Call) -> Value:
     precision = known(call.get(1, "timespec", call.text("auto")))
-    return slowed(moment, DAY if precision is None else _UNITS.get(precision, 0))
+    return printed(moment, DAY if precision is None else _UNITS.get(precision, 0))
+
+
+@method("clock", "partition", "rpartition")
+def _partition(moment: Unknown, call: Call) -> Value:
+    """Only a timestamp in its usual form can be taken apart. Any piece of another may be a date."""
+    day, separator = untraced(moment), call.get(0, "sep", call.text(" "))
+    if any(origin.period for origin in moment.origins) or known(separator) not in {"T", " ", ".", "+"}:
+        return day
+    head, tail = (day, moment) if known(separator) in {"T", " "} else (moment, day)
+    return Seq([head, separator, tail], "tuple")
+
+
+@method("clock", "split", "rsplit")
+def _split(moment: Unknown, call: Call) -> Value:
+    pieces = _partition(moment, call)
+    return Seq(pieces.items[::2]) if type(pieces) is Seq else pieces
 
 
 @method("clock", "replace")

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.iteration import collected
 from prefixlint.evaluate.order import UnorderedLoop
-from prefixlint.evaluate.registry import model
+from prefixlint.evaluate.registry import matcher, model
 from prefixlint.evaluate.run import Place
-from prefixlint.evaluate.values import MISSING, Builtin, Missing, Native, Seq, Value
+from prefixlint.evaluate.values import MISSING, Builtin, Missing, Native, Seq, Unknown, Value
 from prefixlint.libraries.clocks import seconds_in
 from prefixlint.libraries.iterables import mapped
 from prefixlint.request import Event, Happening, Kind, Request
@@ -66,10 +66,29 @@ def _finish(call: Call) -> Value:
 
 @model("asyncio.create_task", "asyncio.ensure_future")
 def _create_task(call: Call) -> Value:
+    """Tasks that are made with no `await` between them start together, however they are awaited later."""
+    run = call.run
+    started = [r for depth, r in run.in_flight if depth >= len(run.active) and r.entry_pass == run.entry_pass]
+    if len(started) > 1 and not run.memory.get("one at a time"):
+        _start_together(started, started[0].wave or run.fresh(), call.place)
     return Future(call.get(0))
 
 
-@model("asyncio.to_thread", "anyio.to_thread.run_sync", "starlette.concurrency.run_in_threadpool", "anyio.run")
+@model("asyncio.to_thread", "anyio.to_thread.run_sync", "starlette.concurrency.run_in_threadpool")
+def _awaitable_thread(call: Call) -> Value:
+    run, sent = call.run, len(call.run.requests)
+    result = _in_thread(call)
+    run.in_flight += [(len(run.active), request) for request in run.requests[sent : sent + 1]]
+    return result
+
+
+@matcher("run_in_executor")
+def _in_executor(_callee: Unknown, call: Call) -> Value:
+    work = Call(call.place, call.args[1:])
+    return _in_thread(work) if getattr(call.get(0), "is_serial", False) else _awaitable_thread(work)
+
+
+@model("anyio.run")
 def _in_thread(call: Call) -> Value:
     return call.invoke(call.get(0), *call.args[1:], keywords=call.keywords)
 
@@ -163,3 +182,10 @@ def wait(seconds: float | None, place: Place) -> None:
 def _sleep(call: Call) -> Value:
     wait(seconds_in(call.get(0, "delay")), call.place)
     return None
+
+
+@model("threading.Event().wait")
+def _wait_for_event(call: Call) -> Value:
+    """With a timeout, it is a sleep that can be cut short."""
+    wait(seconds_in(call.get(0, "timeout")), call.place)
+    return call.unknown()

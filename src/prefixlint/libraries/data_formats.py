@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Hashable
-from dataclasses import replace
+from copy import replace
 from functools import lru_cache
 from typing import Any
 lazy import tomllib
@@ -24,6 +24,9 @@ from prefixlint.span import Span
 
 MAX_DOCUMENT = 2_000_000
 """Characters of a data file."""
+_WIDEST_GAP = 16
+_MOST_MERGED = 200_000
+"""Entries that the `<<` keys of one YAML file copy."""
 _HTTP_CLIENTS = ("requests.", "httpx.", "aiohttp.")
 
 
@@ -34,9 +37,10 @@ def dumped(value: Value, call: Call, *, sort_keys: bool) -> Text:
     printer.ensure_ascii = call.get(None, "ensure_ascii", default=True) is True
     indent = call.get(None, "indent")
     if indent is not None:
-        printer.indent, printer.separators = known(indent) or " " * min(int(number(indent) or 0), 16), (",", ": ")
+        printer.indent = (known(indent) or " " * min(int(number(indent) or 0), _WIDEST_GAP))[:_WIDEST_GAP]
+        printer.separators = ",", ": "
     if len(separators := call.items(9, "separators")) == len(printer.separators):
-        printer.separators = known(separators[0]) or "", known(separators[1]) or ""
+        printer.separators = (known(separators[0]) or "")[:_WIDEST_GAP], (known(separators[1]) or "")[:_WIDEST_GAP]
     parts = list(printer.text(value).parts)
     if not sort_keys and _comes_over_http(value):
         origin = call.place.origin(Kind.ORDER, fresh=False)._replace(guessed=True)
@@ -74,13 +78,22 @@ def _yaml_dump(call: Call) -> Value:
     return dumped(call.get(0, "data"), call, sort_keys=call.get(None, "sort_keys") is not False)
 
 
-def with_sorted_keys(value: Value, key: Callable[[Hashable], Any] = str, depth: int = 0) -> Value:
-    if type(value) is Seq and depth < budget.NESTING:
-        return replace(value, items=[with_sorted_keys(item, key, depth + 1) for item in value.items])
-    if type(value) is Dict and depth < budget.NESTING:
-        items = {slot: with_sorted_keys(value.items[slot], key, depth + 1) for slot in sorted(value.items, key=key)}
-        return replace(value, items=items, order=None)
-    return value
+def with_sorted_keys(value: Value, key: Callable[[Hashable], Any] = str) -> Value:
+    copies: dict[tuple[Value, int], Value] = {}
+
+    def copy(inner: Value, depth: int) -> Value:
+        if not isinstance(inner, (Seq, Dict)) or depth >= budget.NESTING:
+            return inner
+        # A container may be held many times over, as YAML's aliases are.
+        if (inner, depth) not in copies:
+            if isinstance(inner, Seq):
+                copies[inner, depth] = replace(inner, items=[copy(item, depth + 1) for item in inner.items])
+            else:
+                items = {slot: copy(inner.items[slot], depth + 1) for slot in sorted(inner.items, key=key)}
+                copies[inner, depth] = replace(inner, items=items, order=None)
+        return copies[inner, depth]
+
+    return copy(value, 0)
 
 
 def _loader(parse: Callable[[str, Span], Value]) -> Callable[[Call], Value]:
@@ -138,14 +151,12 @@ def _mapping(items: dict[Hashable, Value], span: Span) -> Dict:
 @lru_cache(maxsize=32)
 def _yaml_trees(text: str) -> list[yaml.Node]:
     """Composing builds no object, so nothing that a tag names is run."""
-    try:
-        return list(yaml.compose_all(text, yaml.CSafeLoader))
-    except yaml.YAMLError as error:
-        raise ValueError(error) from error
+    return list(yaml.compose_all(text, yaml.CSafeLoader))
 
 
 def _yaml_documents(text: str, start: Span) -> Seq:
     lifted: dict[yaml.Node, Value] = {}
+    merges = 0
     scalars = yaml.constructor.SafeConstructor()
 
     def lift(node: yaml.Node) -> Value:
@@ -155,19 +166,26 @@ def _yaml_documents(text: str, start: Span) -> Seq:
         return lifted[node]
 
     def convert(node: yaml.Node, span: Span) -> Value:
+        nonlocal merges
         if isinstance(node, yaml.SequenceNode):
             return Seq([lift(item) for item in node.value], span=span)
         if isinstance(node, yaml.MappingNode):
-            entries: dict[Hashable, Value] = {str(key.value): lift(item) for key, item in node.value}
+            entries: dict[Hashable, Value] = {key.value: lift(item) for key, item in node.value if key.id == "scalar"}
             merged = entries.pop("<<", None)
             for base in merged.items if type(merged) is Seq else [merged]:
                 entries = (base.items | entries) if type(base) is Dict else entries
+                if base and (merges := merges + len(entries)) > _MOST_MERGED:
+                    raise ValueError("too many merged keys")
             return _mapping(entries, span)
         if node.tag.endswith((":int", ":float", ":bool", ":null")):
-            return number(scalars.construct_object(node))
+            scalar = number(scalars.construct_object(node))
+            return literal(node.value, span) if len(node.value) > budget.INTEGER_BITS else scalar
         return literal(node.value, span._replace(line=span.line + (getattr(node, "style", "") in {"|", ">"})))
 
-    return Seq([lift(root) for root in _yaml_trees(text)], "iterator", start)
+    try:
+        return Seq([lift(root) for root in _yaml_trees(text)], "iterator", start)
+    except yaml.YAMLError as error:
+        raise ValueError(error) from error
 
 
 def _yaml_document(text: str, start: Span) -> Value:

@@ -16,6 +16,14 @@ def new_dict(call: Call) -> Dict:
     return mapping
 
 
+@model("collections.ChainMap")
+def _chain_map(call: Call) -> Value:
+    mapping = Dict(span=call.span)
+    for layer in reversed(call.args):
+        update(mapping, layer, call.place)
+    return mapping
+
+
 @model("collections.defaultdict")
 def _defaultdict(call: Call) -> Value:
     mapping = copied(call.get(1), call.place)

@@ -3,7 +3,6 @@
 import ast
 import os
 from collections.abc import Callable
-from itertools import islice
 from pathlib import PurePath
 
 from prefixlint.evaluate.arguments import Call
@@ -20,6 +19,7 @@ from prefixlint.request import Kind
 from prefixlint.span import Span
 
 MAX_LISTED = 60
+_LONGEST_PATH = 4096
 
 
 class FilePath(Native):
@@ -47,7 +47,9 @@ class FilePath(Native):
 
     def field_parents(self, place: Place) -> Value:
         path = self.text.known
-        return place.unknown() if path is None else Seq([_at(str(parent)) for parent in PurePath(path).parents])
+        if path is None or len(path) > _LONGEST_PATH:
+            return place.unknown()
+        return Seq([_at(str(parent)) for parent in PurePath(path).parents])
 
     def method_resolve(self, _call: Call) -> Value:
         return self if self.text.known is None else _at(os.path.normpath(self.text.known))
@@ -74,7 +76,7 @@ class FilePath(Native):
     def located(self, place: Place) -> str | None:
         """The absolute path. A relative one is tried from the project's root, then from beside the code."""
         path, project = self.text.known, place.run.project
-        if path is None:
+        if path is None or len(path) > _LONGEST_PATH:
             return None
         bases = (project.root, os.path.dirname(place.frame.source.path))
         options = [os.path.normpath(os.path.join(base, path)) for base in bases]
@@ -130,7 +132,7 @@ class FilePath(Native):
         pattern, folder = known(call.get(0, "pattern", literal("*"))), self.text.known
         found: list[Value] = []
         if pattern is not None and folder is not None and os.path.isabs(folder):
-            found += map(_at, sorted(islice(call.run.project.glob(folder, prefix + pattern), MAX_LISTED)))
+            found += map(_at, call.run.project.glob(folder, prefix + pattern)[:MAX_LISTED])
         is_cut = len(found) == MAX_LISTED
         if not found:
             listing = call.derived(self.text)

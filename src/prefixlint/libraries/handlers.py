@@ -1,11 +1,13 @@
 """What arrives with each web request, task or chat message."""
 
 import ast
+import re
 from collections.abc import Mapping, Set
 from itertools import accumulate
 
 from prefixlint.evaluate.annotations import annotated
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.attributes import get_attribute
 from prefixlint.evaluate.registry import constant, matcher, model, parameter
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import member_of
@@ -16,6 +18,8 @@ from prefixlint.evaluate.values import (
     Function,
     FunctionNode,
     Missing,
+    Native,
+    Text,
     Unknown,
     Value,
     known,
@@ -61,6 +65,7 @@ _OWN_TYPES = {
 _VIEW_METHODS = frozenset({"get", "post", "put", "patch", "create", "do_POST"})
 _INJECTED = ("Depends", "Security", "BackgroundTasks", "Session", "Context", "Settings")
 _TOOLS_OF_THE_TRADE = frozenset({"context", "ctx", "say", "client", "ack", "respond", "logger", "bot", "db", "app"})
+_QUEUE = re.compile(r"(?:queue|inbox|\bq|jobs)(?:\(\))?$", re.IGNORECASE)
 _SHARED_STATE = ("app", "state")
 
 
@@ -77,8 +82,33 @@ def arrival(name: str, place: Place, *, guessed: bool = False) -> Unknown:
 
 
 @constant("flask.request", "quart.request", "bottle.request")
-def _flask_request(place: Place) -> Value:
-    return arrival("request", place)
+def _flask_request(_place: Place) -> Value:
+    return CurrentRequest()
+
+
+class CurrentRequest(Native):
+    """It is imported once, and stands for another request on each call of the entry."""
+
+    def attribute(self, name: str, place: Place) -> Value:
+        request = place.run.memory.setdefault(("request", place.run.entry_pass), arrival("request", place))
+        return get_attribute(request, name, place)
+
+
+@matcher("receive_text", "receive_json", "receive_str", "recv")
+def _received(_callee: Unknown, call: Call) -> Value:
+    message = call.place.changing(Kind.INPUT)
+    message.name = "input"
+    return message
+
+
+@matcher("get", "get_nowait", "dequeue", "lpop", "rpop", "blpop", "brpop")
+def _taken_from_queue(callee: Unknown, call: Call) -> Value | Missing:
+    queue, _, verb = callee.name.rpartition(".")
+    if verb == "get" and (not _QUEUE.search(queue) or type(call.get(0)) in {Text, Unknown}):
+        return MISSING
+    item = call.place.changing(Kind.ITEM)
+    item.reason = OUTSIDE
+    return item
 
 
 @model("input", "sys.stdin.readline", "click.prompt", "typer.prompt", "rich.prompt.Prompt.ask", "streamlit.chat_input")

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable, Iterable
 from functools import partial, reduce
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from typing import Any
 
 from prefixlint.evaluate import budget
@@ -13,12 +13,13 @@ from prefixlint.evaluate.decisions import ASSUMED, known_truth, truth
 from prefixlint.evaluate.iteration import collected, extend, items_of, rebuilt, sample
 from prefixlint.evaluate.operators import operate
 from prefixlint.evaluate.registry import MODELS, model
-from prefixlint.evaluate.subscripts import Bounds, get_slice
-from prefixlint.evaluate.symbols import without_order
+from prefixlint.evaluate.subscripts import Bounds, get_item, get_slice
+from prefixlint.evaluate.symbols import SHALLOW, slot_of, without_order
 from prefixlint.evaluate.values import MISSING, Instance, Native, Seq, Text, Value, known, number
 from prefixlint.request import Kind
 
 _LONGEST_RANGE = 400
+_LONGEST_KEY = 8
 
 
 def _source(call: Call, index: int = 0) -> Seq:
@@ -77,13 +78,16 @@ def _next(call: Call) -> Value:
     if isinstance(iterator, Counter):
         iterator.next += 1
         return iterator.next - 1
-    items = _source(call).items
+    source = _source(call)
+    items = source.items
+    if source.order and source.order.made_at and not source.order_start and all(map(known, items)):
+        return get_item(source, 0, call.place)
     if items:
         return items.pop(0) if type(iterator) is Seq and iterator.kind == "iterator" else items[0]
     return call.place.fail("StopIteration") if call.find(1) is MISSING else call.get(1)
 
 
-def _sort_key(value: Value) -> Any:
+def _sort_key(value: Value, depth: int = SHALLOW) -> Any:
     """A real value to sort by, or None when it is unknown."""
     if isinstance(value, Native) and type(plain := value.plain()) is Text:
         value = plain
@@ -91,8 +95,8 @@ def _sort_key(value: Value) -> Any:
         value = value.fields["value"]
     if type(value) is Seq:
         keys = []
-        for key in map(_sort_key, value.items):
-            if key is None:
+        for item in value.items[:_LONGEST_KEY] if depth else ():
+            if (key := _sort_key(item, depth - 1)) is None:
                 break
             keys.append(key)
         return (2, keys) if keys else None
@@ -233,3 +237,12 @@ def _flatten(call: Call) -> Value:
 def _islice(call: Call) -> Value:
     ends = [None, call.get(1), None] if len(call.args) == 2 else [call.get(index) for index in (1, 2, 3)]
     return get_slice(_source(call), Bounds(*ends), call.place)
+
+
+@model("itertools.groupby")
+def _groupby(call: Call) -> Value:
+    source, function = _source(call), call.get(1, "key")
+    keyed = [(item if function is None else call.invoke(function, item), item) for item in source.items]
+    runs = (list(run) for _, run in groupby(keyed, lambda pair: slot_of(pair[0])))
+    groups: list[Value] = [Seq([run[0][0], Seq([item for _, item in run])], "tuple") for run in runs]
+    return rebuilt(source, groups, call.place, "iterator")

@@ -5,7 +5,8 @@ from prefixlint.evaluate.attributes import bound, find_attribute, get_attribute,
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.comparisons import claim, is_instance
 from prefixlint.evaluate.copies import deep_copy, shallow_copy
-from prefixlint.evaluate.decisions import settled
+from prefixlint.evaluate.decisions import settled, truth
+from prefixlint.evaluate.expressions import evaluate
 from prefixlint.evaluate.mappings import copied, dict_of
 from prefixlint.evaluate.modules import Module, imported
 from prefixlint.evaluate.names import external
@@ -142,6 +143,50 @@ def _memoise(call: Call) -> Value:
     return Function(function.node, function.closure, function.owner, memo={})
 
 
+@model("property")
+def _property(call: Call) -> Value:
+    getter = call.get(0, "fget")
+    if type(getter) is not Function:
+        return call.unknown()
+    return Function(getter.node, getter.closure, getter.owner, "property")
+
+
+@model("functools.singledispatch")
+class Dispatcher(Native):
+    def __init__(self, call: Call) -> None:
+        self.fallback = call.get(0)
+        self.cases: list[tuple[Value, Value]] = []
+
+    def method_register(self, call: Call) -> Value:
+        first = call.get(0)
+        if type(first) is not Function:
+            return Builtin(lambda use: self._add(first, use.get(0)))
+        annotation = next((arg.annotation for arg in first.node.args.args), None)
+        return self._add(evaluate(annotation, first.closure) if annotation else None, first)
+
+    def _add(self, kind: Value, function: Value) -> Value:
+        self.cases.append((kind, function))
+        return function
+
+    def call(self, call: Call) -> Value:
+        place = call.place
+        fitting = (function for kind, function in self.cases if truth(is_instance(call.get(0), kind, place), place))
+        return call.invoke(next(fitting, self.fallback), *call.args, keywords=call.keywords)
+
+
+@model("contextvars.ContextVar")
+class ContextVariable(Native):
+    def __init__(self, call: Call) -> None:
+        self.value: Value = call.unknown()  # Code that is not on the road may have set it.
+
+    def method_set(self, call: Call) -> Value:
+        self.value = call.get(0)
+        return call.unknown()
+
+    def method_get(self, _call: Call) -> Value:
+        return self.value
+
+
 @model("typing.cast", "typing_extensions.cast")
 def _cast(call: Call) -> Value:
     return call.get(1, "val")
@@ -165,9 +210,14 @@ def _same(call: Call) -> Value:
     return call.get(0)
 
 
-@model("functools.wraps")
+@model("functools.wraps", "backoff.on_exception", "backoff.on_predicate", "stamina.retry")
 def _wraps(_call: Call) -> Value:
     return Builtin(_same)
+
+
+@model("tenacity.retry")
+def _retrying(call: Call) -> Value:
+    return call.get(0, default=Builtin(_same))
 
 
 @model("pprint.pprint", "rich.print", "click.echo", "typer.echo", "atexit.register")
@@ -204,6 +254,31 @@ class Fields(Native):
 
     def plain(self) -> Dict:
         return self.fields
+
+
+@model("collections.namedtuple")
+def _namedtuple(call: Call) -> Value:
+    spelled = known(call.get(1))
+    names = spelled.replace(",", " ").split() if spelled else [known(name) or "" for name in call.items(1)]
+
+    def make(use: Call) -> Value:
+        return Row(dict_of({name: use.get(index, name, use.unknown()) for index, name in enumerate(names)}, use.span))
+
+    return Builtin(make)
+
+
+class Row(Native):
+    def __init__(self, fields: Dict) -> None:
+        self.fields = fields
+
+    def attribute(self, name: str, place: Place) -> Value | Missing:
+        return Builtin(lambda _: self.fields) if name == "_asdict" else self.fields.items.get(name, MISSING)
+
+    def item(self, index: Value, place: Place) -> Value:
+        return get_item(self.plain(), index, place)
+
+    def plain(self) -> Seq:
+        return Seq(list(self.fields.items.values()), "tuple")
 
 
 @model("operator.itemgetter")

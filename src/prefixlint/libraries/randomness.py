@@ -7,7 +7,7 @@ from prefixlint.evaluate.iteration import collected, items_of, samples_of
 from prefixlint.evaluate.registry import MODELS, model
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived
-from prefixlint.evaluate.values import Builtin, Dict, Instance, Native, Seq, Unknown, Value
+from prefixlint.evaluate.values import Builtin, Instance, Native, Seq, Unknown, Value
 from prefixlint.request import Kind
 
 _DRAWS = ("random", "randint", "randrange", "uniform", "gauss", "getrandbits", "randbytes", "integers", "rand")
@@ -75,8 +75,7 @@ class Generator(Native):
         population = collected(call.get(0, "population"), call.place)
         count = call.get(1, "k")
         is_all = not isinstance(count, int) or count >= len(population.items)
-        is_plain = not any(isinstance(item, (Dict, Instance)) for item in population.items)
-        self._scramble(population, call, Kind.RANDOM if is_plain and not is_all else Kind.ORDER)
+        self._scramble(population, call, Kind.ORDER if is_all else Kind.RANDOM)
         population.items = population.items[: count if isinstance(count, int) else None]
         return population
 

@@ -1,13 +1,13 @@
 """Functions and methods that come with dataclasses, attrs, named tuples and pydantic models."""
 
-from dataclasses import replace
+from copy import replace
 
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.copies import deep_copy, shallow_copy
 from prefixlint.evaluate.mappings import copied, dict_of
-from prefixlint.evaluate.records import fields_of
+from prefixlint.evaluate.records import fields_of, shown_fields
 from prefixlint.evaluate.registry import METHODS, method, model
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.values import Dict, Instance, Seq, Unknown, Value, make_key
@@ -19,7 +19,7 @@ def as_data(value: Value, place: Place, depth: int = 0) -> Value:
         return value
     if type(value) is Instance and value.cls.is_record:
         place.run.step()
-        value = fields_of(value, place)
+        value = shown_fields(value, "exclude", place)
     if type(value) is Dict:
         return replace(value, items={slot: as_data(item, place, depth + 1) for slot, item in value.items.items()})
     if type(value) is Seq:
@@ -36,7 +36,9 @@ def _asdict(call: Call) -> Value:
 def _model_dump(record: Instance, call: Call) -> Value:
     data = as_data(record, call.place)
     assert isinstance(data, Dict)
-    excluded = {getattr(name, "known", None) for name in call.items(9, "exclude")}
+    excluded: set[object] = {getattr(name, "known", None) for name in call.items(9, "exclude")}
+    if call.get(None, "include") is not None:
+        excluded |= data.items.keys() - {getattr(name, "known", None) for name in call.items(9, "include")}
     drops_none = call.get(None, "exclude_none") is True or call.get(None, "exclude_unset") is True
     data.items = {k: v for k, v in data.items.items() if k not in excluded and not (drops_none and v is None)}
     return data

@@ -1,21 +1,33 @@
 """Regular expressions, run for real on known text."""
 
+import math
 import re
+import warnings
 from collections.abc import Callable
+from functools import lru_cache
 
 lazy import regex
 
+from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.comparisons import claim
 from prefixlint.evaluate.printing import to_text
 from prefixlint.evaluate.registry import CONSTANTS, MODELS, model
 from prefixlint.evaluate.run import Place
-from prefixlint.evaluate.text import Masked, filled_in, position_in
-from prefixlint.evaluate.values import Native, Seq, Text, Value, known, number
+from prefixlint.evaluate.symbols import origins_of
+from prefixlint.evaluate.text import Masked, filled_in, position_in, without_times
+from prefixlint.evaluate.values import Native, Seq, Text, Unknown, Value, known, number
 
-TIMEOUT_SECONDS = 1.0
+TIMEOUT_SECONDS = 0.5
 """The checked code is untrusted, and a pattern can backtrack for ever. Python's own `re` has no timeout."""
+MOST_TIMEOUTS = 4
+"""After this many in a project, no pattern is run."""
+_LONGEST_PATTERN = 10_000
+_MOST_UNROLLED = 200_000
+_COUNTED = re.compile(r"([\]\w.])?\{(\d+)")
+_DIGIT = re.compile(r"\\d|0-9")
 _FLAGS = ("I", "IGNORECASE", "M", "MULTILINE", "S", "DOTALL", "X", "VERBOSE")
+_KNOWN_FLAGS = int(re.IGNORECASE | re.MULTILINE | re.DOTALL | re.VERBOSE)
 
 
 class Match(Native):
@@ -51,11 +63,17 @@ class Pattern(Native):
 
     def _run(self, subject: Value, call: Call, action: Callable[[regex.Pattern[str], str, Masked], Value]) -> Value:
         source = known(self.source)
-        if source is not None and type(subject) is Text:
+        slow: set[str] = call.run.project.memory.recall("slow patterns", set)
+        is_quick = source is not None and source not in slow and len(slow) < MOST_TIMEOUTS
+        if is_quick and type(subject) is Text and (pattern := _compiled(source, self.flags)):
             masked = Masked()
+            text = masked.hide(subject)
+            call.run.steps += len(text) // budget.CHARACTERS_PER_STEP
             try:
-                return action(regex.compile(source, self.flags), masked.hide(subject), masked)
-            except regex.error, TimeoutError, IndexError, ValueError:
+                return action(pattern, text, masked)
+            except TimeoutError:
+                slow.add(pattern.pattern)
+            except regex.error, IndexError, ValueError:
                 pass
         return call.derived()
 
@@ -81,7 +99,13 @@ class Pattern(Native):
 
     def method_finditer(self, call: Call) -> Value:
         def find(pattern: regex.Pattern[str], text: str, masked: Masked) -> Value:
-            return Seq([Match(match, masked) for match in pattern.finditer(text, timeout=TIMEOUT_SECONDS)])
+            found, size = Seq([]), 0
+            for match in pattern.finditer(text, timeout=TIMEOUT_SECONDS):
+                found.items.append(Match(match, masked))
+                size += sum(end - start for start, end in match.regs)
+                if len(found.items) > budget.ITEMS or size > budget.TEXT_LENGTH:
+                    return call.derived()
+            return found
 
         return self._run(call.get(0, "string"), call, find)
 
@@ -94,18 +118,33 @@ class Pattern(Native):
     def method_split(self, call: Call) -> Value:
         def split(pattern: regex.Pattern[str], text: str, masked: Masked) -> Value:
             most = int(number(call.get(1, "maxsplit")) or 0)
-            return Seq([masked.reveal(piece or "") for piece in pattern.split(text, most, timeout=TIMEOUT_SECONDS)])
+            if not most and type(self.method_finditer(call)) is not Seq:
+                return call.derived()
+            pieces = pattern.split(text, min(most, budget.ITEMS), timeout=TIMEOUT_SECONDS)
+            return Seq([masked.reveal(piece or "") for piece in pieces])
 
         return self._run(call.get(0, "string"), call, split)
 
     def method_sub(self, call: Call) -> Value:
         new, subject = call.get(0, "repl"), call.get(1, "string")
+        if _DIGIT.search(known(self.source) or "") and isinstance(subject, (Text, Unknown)) and origins_of([subject]):
+            subject = without_times(to_text(subject, call.place))
+            call = Call(call.place, [new, subject, *call.args[2:]], call.keywords)
 
         def replace(pattern: regex.Pattern[str], text: str, masked: Masked) -> Value:
+            template, room = known(new), budget.TEXT_LENGTH
+            groups = (template or "").count("\\")
+
             def fill(match: regex.Match[str]) -> str:
+                nonlocal room
+                if groups * len(match[0]) > room or (room := room - len(piece := replacement(match))) < 0:
+                    raise ValueError("too long")
+                return piece
+
+            def replacement(match: regex.Match[str]) -> str:
+                if template is not None:
+                    return match.expand(template) if groups else template
                 call.run.step()
-                if type(new) is Text and new.known is not None:
-                    return match.expand(new.known)
                 value = to_text(new if type(new) is Text else call.invoke(new, Match(match, masked)), call.place)
                 assert isinstance(subject, Text)
                 return masked.hide(filled_in(value, position_in(subject.parts[0], match.start())) if text else value)
@@ -114,6 +153,23 @@ class Pattern(Native):
             return masked.reveal(pattern.sub(fill, text, count, timeout=TIMEOUT_SECONDS))
 
         return self._run(subject, call, replace)
+
+
+@lru_cache(maxsize=256)
+def _compiled(source: str, flags: int) -> regex.Pattern[str] | None:
+    """None if `re` refuses it, or if it is too large once `regex` has written out its counted repeats."""
+    if len(source) > _LONGEST_PATTERN:
+        return None
+    repeats = [(atom, int(count[:9]) or 1) for atom, count in _COUNTED.findall(source)]
+    of_groups = math.prod(count for atom, count in repeats if not atom)
+    if of_groups * (len(source) + sum(count for atom, count in repeats if atom)) > _MOST_UNROLLED:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            re.compile(source, flags & _KNOWN_FLAGS)
+        return regex.compile(source, flags & _KNOWN_FLAGS)
+    except re.PatternError, regex.error, ValueError, RecursionError:
+        return None
 
 
 def _found(match: Match, call: Call) -> Value:

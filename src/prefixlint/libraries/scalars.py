@@ -3,18 +3,32 @@
 import ast
 import math
 from collections.abc import Callable
+from copy import replace
 from typing import Any
 
+from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.clock import is_clock, whole_units
 from prefixlint.evaluate.comparisons import negation
 from prefixlint.evaluate.iteration import is_history, samples_of
-from prefixlint.evaluate.operators import operate
+from prefixlint.evaluate.operators import bounded, operate
 from prefixlint.evaluate.printing import Printer, formatted, to_text
 from prefixlint.evaluate.registry import model
 from prefixlint.evaluate.symbols import without_order
 from prefixlint.evaluate.text import EMPTY, Masked
-from prefixlint.evaluate.values import MISSING, Dict, Function, Instance, Seq, Text, Unknown, Value, known, number
+from prefixlint.evaluate.values import (
+    MISSING,
+    OVER_BUDGET,
+    Dict,
+    Function,
+    Instance,
+    Seq,
+    Text,
+    Unknown,
+    Value,
+    known,
+    number,
+)
 from prefixlint.request import Kind
 
 
@@ -22,7 +36,9 @@ from prefixlint.request import Kind
 def _str(call: Call) -> Value:
     value = call.get(0, default=EMPTY)
     # An unknown stays one, so that a finding points at where it enters the prompt.
-    return value if type(value) is Unknown else to_text(value, call.place)
+    if type(value) is Unknown:
+        return replace(value, type="str") if value.origins and not (value.unit or value.roles) else value
+    return to_text(value, call.place)
 
 
 @model("repr", "ascii", "pprint.pformat")
@@ -68,12 +84,14 @@ def _hash(call: Call) -> Value:
 def _numeric(function: Callable[..., Any], *, drops_fraction: bool) -> Callable[[Call], Value]:
     def convert(call: Call) -> Value:
         plain = [number(value) if known(value) is None else known(value) for value in call.args]
+        if function is round and abs(number(call.get(1)) or 0) > budget.INTEGER_BITS:
+            return call.unknown(OVER_BUDGET)
         if None not in plain:
             try:
                 result = function(*plain)
             except (ValueError, TypeError, OverflowError) as error:
                 return call.place.fail(type(error).__name__)
-            return number(result)
+            return bounded(result, call.place)
         value = call.find(0)
         if type(value) is Unknown and is_clock(value):
             return whole_units(value) if drops_fraction and call.find(1) is MISSING else value

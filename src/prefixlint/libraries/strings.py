@@ -5,6 +5,7 @@ import re
 import string
 import textwrap
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 from prefixlint.evaluate import budget
@@ -30,6 +31,16 @@ RESHAPERS = (
 )
 SEARCHES = ("find", "rfind", "index", "rindex", "count")
 TESTS = ("isdigit", "isalpha", "isalnum", "isspace", "isupper", "islower", "isnumeric", "isidentifier", "isascii")
+_MOST_PLACED = 50
+"""Replacements whose text keeps its own trail."""
+_WRAPPERS = (textwrap.fill, textwrap.wrap, textwrap.shorten)
+_GROWTH: dict[Callable[..., Any], Callable[..., int]] = {
+    str.replace: lambda text, old, new, count=-1: (text.count(old) if count < 0 else count) * len(new),
+    str.expandtabs: lambda text, tabsize=8: text.count("\t") * tabsize,
+    textwrap.indent: lambda text, prefix: len(text.splitlines()) * len(prefix),
+    **dict.fromkeys(_WRAPPERS, lambda text, *_, **named: len(text) * (20 + len(str(named)))),
+}
+"""For the functions that can multiply a text, about how many characters they would add or copy."""
 
 
 def apply_masked(function: Callable[..., Any], call: Call, *first: Value) -> Value:
@@ -45,10 +56,14 @@ def apply_masked(function: Callable[..., Any], call: Call, *first: Value) -> Val
 
     try:
         args = [plain(value) for value in (*first, *call.args)]
-        result = function(*args, **{str(name): plain(value) for name, value in call.keywords.items.items()})
+        keywords = {str(name): plain(value) for name, value in call.keywords.items.items()}
+        if function in _GROWTH and _GROWTH[function](*args, **keywords) > budget.TEXT_LENGTH:
+            return call.unknown(OVER_BUDGET)
+        result = function(*args, **keywords)
     except TypeError, ValueError:
         return call.derived(*first)
-    call.run.steps += len(args[0]) // 20_000 if args and isinstance(args[0], str) else 0
+    longest = max((len(each) for each in (result, *args) if isinstance(each, str)), default=0)
+    call.run.steps += longest // budget.CHARACTERS_PER_STEP
     if isinstance(result, (list, tuple)):
         if len(result) > budget.ITEMS:
             return call.unknown(OVER_BUDGET)
@@ -147,7 +162,8 @@ def _join(separator: Text, call: Call) -> Value:
 @method("str", "replace")
 def _replace(text: Text, call: Call) -> Value:
     old = known(call.get(0))
-    if not old or call.find(2, "count") is not MISSING:
+    is_frequent = old and sum((part.text or "").count(old) for part in text.parts) > _MOST_PLACED
+    if not old or call.find(2, "count") is not MISSING or (is_frequent and known(call.get(1)) is not None):
         return apply_masked(str.replace, call, text)
     new = to_text(call.get(1), call.place)
     return substitute(text, re.compile(re.escape(old)), lambda _: new, call.place)
@@ -185,7 +201,7 @@ def _text_function(function: Callable[..., Any]) -> Callable[[Call], Value]:
 MODELS.update(
     {
         f"{function.__module__}.{function.__name__}": _text_function(function)
-        for function in (textwrap.dedent, textwrap.indent, textwrap.fill, textwrap.shorten, inspect.cleandoc)
+        for function in (textwrap.dedent, textwrap.indent, *_WRAPPERS, inspect.cleandoc)
     }
 )
 
@@ -219,10 +235,10 @@ class Formatter(Native):
     def method_parse(self, call: Call) -> Value:
         text = known(call.get(0))
         try:
-            rows = None if text is None else list(string.Formatter().parse(text))
+            rows = None if text is None else list(islice(string.Formatter().parse(text), budget.ITEMS + 1))
         except ValueError:
             rows = None
-        if rows is None:
+        if rows is None or len(rows) > budget.ITEMS:
             return call.unknown()
         return Seq([Seq([None if field is None else call.text(field) for field in row], "tuple") for row in rows])
 

@@ -1,13 +1,13 @@
 """Differences between two requests that no changing value accounts for: state, tools, settings and history."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from prefixlint.cache.families import FAMILIES
 from prefixlint.losses.cause import Cause, Change, Lost
-from prefixlint.losses.pairs import Pair, prompt_of
+from prefixlint.losses.pairs import Pair, is_rerun, prompt_of
 from prefixlint.losses.sizes import Sizer, cached_end, parts_of
-from prefixlint.request import Block, Part, Request, Section, Trace, fingerprint
+from prefixlint.request import Block, Kind, Part, Request, Section, Trace, fingerprint
 
 _A_TREND = 3
 """A prompt with fewer variants than this keeps an entry for each."""
@@ -27,7 +27,8 @@ def conversation_causes(pair: Pair, sizer: Sizer) -> Iterator[Cause]:
         yield _cause(Change.TOOLS, pair, 0, sizer, span=span, detail=_tools_detail(earlier, later))
     for name, section in FAMILIES[later.family].invalidates.items():
         old, new = earlier.settings.get(name), later.settings.get(name)
-        if name != "cache_key" and _surely_differ(old.parts if old else (), new.parts if new else ()):
+        ours, theirs = old.parts if old else (), new.parts if new else ()
+        if name != "cache_key" and (_surely_differ(ours, theirs) or _is_drawn_again(ours, theirs)):
             index = sum(_SECTIONS.index(block.section) < _SECTIONS.index(section) for block in later.blocks)
             yield _cause(Change.SETTING, pair, index, sizer, span=(new or old).span, detail=name)  # type: ignore[union-attr]
     if found := changed_text(old_system, new_system, later):
@@ -61,6 +62,11 @@ def _surely_differ(old: Sequence[Part], new: Sequence[Part]) -> bool:
     return _unknown_keys(old) == _unknown_keys(new) and fingerprint(old) != fingerprint(new)
 
 
+def _is_drawn_again(old: Sequence[Part], new: Sequence[Part]) -> bool:
+    before = {origin for part in old for origin in part.origins}
+    return any(origin.kind is Kind.RANDOM and origin not in before for part in new for origin in part.origins)
+
+
 def _tools_differ(old: Sequence[Block], new: Sequence[Block]) -> bool:
     if _prints(old) == _prints(new):
         return False
@@ -76,10 +82,18 @@ def _tools_detail(earlier: Request, later: Request) -> str:
     return "withdrawn" if not after else "added" if after > before else "removed" if after < before else "changed"
 
 
+def _has_grown(old: Sequence[Part], new: Sequence[Part]) -> bool:
+    """Whether unknown text was added. Where it has an origin, its lifetime speaks for it."""
+    ours = _unknown_keys(old)
+    added = [part for part in new if not part.is_fixed and part.key not in ours]
+    is_longer = sum(len(part.text or "") for part in new) > sum(len(part.text or "") for part in old)
+    return is_longer and bool(ours) and ours < _unknown_keys(new) and not any(part.origins for part in added)
+
+
 def changed_text(old: Sequence[Block], new: Sequence[Block], request: Request) -> tuple[int, Part] | None:
-    """The first known text that differs, if nothing else does, with the index of its block in the later request."""
+    """The first text that differs, if it is sure to, with the index of its block in the later request."""
     ours, theirs = ([part for _, part in parts_of(blocks)] for blocks in (old, new))
-    if not new or not _surely_differ(ours, theirs):
+    if not new or not (_surely_differ(ours, theirs) or _has_grown(ours, theirs)):
         return None
     left = Counter(part.text for part in ours)
     first = request.blocks.index(new[0])
@@ -90,7 +104,11 @@ def changed_text(old: Sequence[Block], new: Sequence[Block], request: Request) -
             if left[part.text] < 0:
                 added.append((index, part))
     removed = [(first, part) for part in ours if left[part.text] > 0]
-    telling = [found for found in (*added, *removed) if found[1].trail and (found[1].text or "").strip()]
+    telling = [
+        (index, part)
+        for index, part in (*added, *removed)
+        if part.trail and (part.text or "?").strip() and part.text != ""
+    ]
     return telling[0] if telling else None
 
 
@@ -99,21 +117,61 @@ def repeated_causes(pairs: Sequence[Pair], trace: Trace, sizer: Sizer) -> Iterat
     for pair in pairs:
         later = pair.later
         end = cached_end(later)
-        twins = [request for request in trace.requests if prompt_of(request) == prompt_of(later)]
+        if not pair.is_conversation and _is_transcript(pair):
+            yield Cause(Change.TAIL, later, end, Lost(has_history=True))
         for section in (Section.SYSTEM, Section.MESSAGES) if not pair.is_conversation else ():
             old, new = (_cached(request, section) for request in (pair.earlier, later))
             found = changed_text(old, new, later)
             if found is None or found[0] > end or len(old) != len(new):
                 continue
-            # A server sends its few variants again for the next client. A batch job has no next run to count on.
-            same_pass = [twin for twin in twins if twin.entry_pass == later.entry_pass]
-            peers = twins if trace.is_served or len(same_pass) == 1 else same_pass
-            variants = [tuple(_prints(_cached(peer, section))) for peer in peers]
+            is_tail = section is Section.MESSAGES and FAMILIES[later.family].needs_markers and found[0] == end
+            variants = [tuple(_prints(_cached(peer, section))) for peer in _peers(later, trace)]
             if len(set(variants)) == len(variants) >= _A_TREND:
-                is_tail = section is Section.MESSAGES and FAMILIES[later.family].needs_markers and found[0] == end
                 cause = _cause(Change.TAIL if is_tail else Change.STATE, pair, found[0], sizer, part=found[1])
                 if cause.lost != Lost():
                     yield cause
+
+
+def _is_transcript(pair: Pair) -> bool:
+    """Whether the marked block is a whole conversation, which grows by each answer. Only whole blocks are matched."""
+    end = cached_end(pair.later)
+    if not FAMILIES[pair.later.family].needs_markers or end < 0 or end != cached_end(pair.earlier):
+        return False
+    old, new = pair.earlier.blocks[end], pair.later.blocks[end]
+    answers = (origin for part in new.parts for origin in part.origins if origin.kind is Kind.REPLY)
+    is_longer = bool(_unknown_keys(old.parts)) and _unknown_keys(old.parts) < _unknown_keys(new.parts)
+    return new.role == "user" and is_longer and any(origin.instance == pair.earlier.reply for origin in answers)
+
+
+def _peers(request: Request, trace: Trace) -> list[Request]:
+    """The requests that may send a prompt's variant again. A batch job has no next run to count on."""
+    twins = [each for each in trace.requests if prompt_of(each) == prompt_of(request)]
+    same_pass = [twin for twin in twins if twin.entry_pass == request.entry_pass]
+    # An entry that sends one input through a few prompts sends the next input through them too.
+    inputs = {frozenset(_unknown_keys([part for _, part in parts_of(twin.blocks)])) for twin in same_pass}
+    serves_one_input = len(inputs) == 1 and any(inputs) and not is_rerun(twins[0], twins[len(same_pass) % len(twins)])
+    return twins if trace.is_served or len(same_pass) == 1 or serves_one_input else same_pass
+
+
+def listed_question_causes(trace: Trace, sizer: Sizer) -> Iterator[Cause]:
+    """A program's own list of questions, each sent once and each with the marker on it."""
+    asked: dict[Hashable, list[Request]] = {}
+    for request in trace.requests:
+        if FAMILIES[request.family].needs_markers and request.blocks and not request.entry_pass:
+            asked.setdefault((request.span, request.model, *_prints(request.blocks[:-1])), []).append(request)
+    for first, *others in asked.values():
+        questions = [request.blocks[-1] for request in (first, *others)]
+        is_listed = all(block.marker and block.role == "user" and _is_fixed(block) for block in questions)
+        if others and is_listed and len(set(_prints(questions))) == len(questions) and not trace.is_served:
+            index = len(first.blocks) - 1
+            cause = _cause(Change.TAIL, Pair(first, others[0], is_conversation=False), index, sizer)
+            cause.is_total = sizer.covered(first, index) < 0
+            if cause.lost.is_large:
+                yield cause
+
+
+def _is_fixed(block: Block) -> bool:
+    return all(part.is_fixed for part in block.parts)
 
 
 def _cached(request: Request, section: Section) -> list[Block]:

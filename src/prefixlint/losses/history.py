@@ -29,8 +29,12 @@ def history_cause(pair: Pair, read_through: int, sizer: Sizer) -> Cause | None:
     else:
         covered = index - 1 if sizer.stake(later, 0, -1) else len(later.blocks)
     sent_before = {block.fingerprint for block in earlier.blocks}
+    # An old message that is sent again in a new wrapping is lost too.
+    said_before = {key for block in old if block.message < old[-1].message for key in _keys(block.parts)}
     at_stake = [
-        block for block in later.blocks[covered + 1 : cached_end(later) + 1] if block.fingerprint in sent_before
+        block
+        for block in later.blocks[covered + 1 : cached_end(later) + 1]
+        if block.fingerprint in sent_before or not said_before.isdisjoint(_keys(block.parts))
     ]
     lost = Lost(
         sizer.tokens((part for _, part in parts_of(at_stake)), later),
@@ -51,6 +55,9 @@ def _explained(cause: Cause, old: Sequence[Block], new: Sequence[Block], earlier
     has_moved_on = _has_cut(later) and later.blocks[-1].fingerprint != earlier.blocks[-1].fingerprint
     if was.is_opaque and not has_moved_on:
         return _edited(cause, was, now) if not is_shifted and _is_edit(was.parts, now.parts) else None
+    if is_shifted and not _has_cut(later) and _is_moved(was, new):
+        cause.part, cause.detail = was.parts[0], "moved"
+        return cause
     if is_shifted and _is_gone(was, later):
         if was.message > 2 and not _has_cut(later):
             return None  # Something in mid-history gave way to the rest, which is no window.
@@ -70,7 +77,7 @@ def _explained(cause: Cause, old: Sequence[Block], new: Sequence[Block], earlier
                 return cause
     if (_is_gone(was, later) and was.role != now.role) or _was_only_appended(old, new):
         cause.change, cause.span, cause.detail = Change.TAIL, (was.marker or old[-1].marker or was).span, "unstored"
-        return cause if len(old) == 1 else _edited(cause, was, now)
+        return cause if len(old) == 1 and was.type != "image" else _edited(cause, was, now)
     return _edited(cause, was, now) if _is_edit(was.parts, now.parts) else None
 
 
@@ -88,15 +95,26 @@ def _was_only_appended(old: Sequence[Block], new: Sequence[Block]) -> bool:
     return len(old) == 1 and old[0].role != new[0].role and new[-1].fingerprint == old[0].fingerprint
 
 
+def _is_moved(was: Block, new: Sequence[Block]) -> bool:
+    is_fixed = bool(was.parts) and all(part.is_fixed for part in was.parts)
+    return is_fixed and was.fingerprint in (block.fingerprint for block in new[1:-1])
+
+
+def _keys(parts: Sequence[Part]) -> set[int]:
+    return {part.key for part in parts if part.text is None}
+
+
 def _is_gone(block: Block, request: Request) -> bool:
-    keys = {part.key for part in block.parts if part.text is None}
-    if keys:
+    if keys := _keys(block.parts):
         return keys.isdisjoint(part.key for _, part in parts_of(request.blocks))
     return True
 
 
 def _is_edit(old: Sequence[Part], new: Sequence[Part]) -> bool:
-    ours, theirs = ({part.key for part in parts if part.text is None} for parts in (old, new))
+    ours, theirs = _keys(old), _keys(new)
+    names = {part.name for part in old if part.text is None and not part.name.endswith("[:]")}
+    if any(part.key not in ours and part.name.removesuffix("[:]") in names - {part.name} for part in new):
+        return True  # It was cut short.
     is_text_changed = fingerprint(p for p in old if p.is_fixed) != fingerprint(p for p in new if p.is_fixed)
     return is_text_changed and (ours <= theirs or theirs <= ours)
 
@@ -106,11 +124,23 @@ def _edited(cause: Cause, was: Block, now: Block) -> Cause:
     old_texts, new_texts = ([part.text for part in block.parts] for block in (was, now))
     extra = [part for part in now.parts if new_texts.count(part.text) > old_texts.count(part.text)]
     missing = [part for part in was.parts if old_texts.count(part.text) > new_texts.count(part.text)]
-    cause.change, cause.detail = Change.HISTORY, "edited" if extra else "unstored"
     cause.part = next((part for part in (*extra, *missing) if part.trail and part.text), None)
-    added = cause.part if cause.part and cause.part in extra and now.type == "text" and not cause.part.is_json else None
-    cause.span = added.trail[:2][-1].span if added else cause.request.arguments.get(Section.MESSAGES)
+    is_added = bool(extra or not missing)
+    cause.change, cause.detail = Change.HISTORY, "edited" if is_added or was.type != "text" else "unstored"
+    is_text = was.type == now.type == "text" and was.role == now.role
+    joint = _joint(cause.part, now if is_added else was) if is_text else None
+    cause.span = joint or cause.request.arguments.get(Section.MESSAGES)
     return cause
+
+
+def _joint(added: Part | None, block: Block) -> Span | None:
+    """Where some text is joined to a message. A constant does not know that, but the unknown words beside it do."""
+    words = next((part for part in block.parts if part.text is None and part.trail), None)
+    if added is None or added.is_json:
+        return words.trail[0].span if words else None
+    span, scope = added.trail[0].span, words and words.scope
+    is_constant = scope and (span.path != scope.path or span.line < scope.line)
+    return words.trail[0].span if words and is_constant else span
 
 
 def _has_cut(request: Request) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from prefixlint.cache.families import FAMILIES
@@ -9,8 +10,10 @@ from prefixlint.cache.models import Model
 from prefixlint.cache.tokens import Interval
 from prefixlint.losses.evidence import Evidence
 from prefixlint.losses.sizes import cached_end, parts_of
-from prefixlint.request import Marker, Request
+from prefixlint.request import Block, Marker, Part, Request
 from prefixlint.span import Step
+
+_A_DATE = Part("Wednesday, 30 September 2027")
 
 
 class Prefix(NamedTuple):
@@ -29,6 +32,14 @@ class Prefix(NamedTuple):
         by_file = {step.span.path: Step(step.span, "part of the prefix") for step in reversed(origins)}
         model = [Step(self.request.model_span, "the model")] if self.request.model_span else []
         return [*reversed(by_file.values()), *model]
+
+
+def needs_a_setting(request: Request, evidence: Evidence) -> bool:
+    """Whether every path to this model takes a user's setting that a path to another model does without."""
+    sent = [each for each in evidence.requests if each.span == request.span and not each.is_linked]
+    usual = {each.opt_ins for each in sent if each.model != request.model}
+    ours = {each.opt_ins for each in sent if each.model == request.model}
+    return all(any(opt_ins - other for other in usual) for opt_ins in ours)
 
 
 def measured_prefixes(evidence: Evidence) -> Iterator[Prefix]:
@@ -51,5 +62,12 @@ def _measure(request: Request, evidence: Evidence) -> Prefix | None:
     marker = request.blocks[index].marker if index >= 0 else None
     if not (FAMILIES[request.family].needs_markers and model and model.minimum and marker and not marker.implicit):
         return None
-    size = evidence.sizer.counter.prefix(request.blocks[: index + 1], model)
+    size = evidence.sizer.counter.prefix([_dated(block) for block in request.blocks[: index + 1]], model)
     return Prefix(request, index, marker, model, model.minimum, size)
+
+
+def _dated(block: Block) -> Block:
+    """A date is unknown, but short."""
+    is_date = [not part.reason and bool(part.origins) and part.origins[0].is_daily for part in block.parts]
+    parts = tuple(_A_DATE if each else part for each, part in zip(is_date, block.parts, strict=True))
+    return replace(block, parts=parts) if any(is_date) else block

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from prefixlint.request import Happening, Kind, Request, Section
+from prefixlint.request import Block, Happening, Kind, Request, Section
 
 
 class Pair(NamedTuple):
@@ -18,6 +18,12 @@ class Pair(NamedTuple):
 def prompt_of(request: Request) -> Hashable:
     """Requests that are sent along the same chain of calls are one prompt."""
     return request.span, request.callers
+
+
+def is_rerun(earlier: Request, later: Request) -> bool:
+    """A batch job that is called again goes through the same items, but has no next run to count on."""
+    is_same = [block.fingerprint for block in earlier.blocks] == [block.fingerprint for block in later.blocks]
+    return is_same and earlier.entry_pass != later.entry_pass
 
 
 def pair_up(requests: Sequence[Request]) -> list[Pair]:
@@ -46,10 +52,12 @@ def _continues(earlier: Request, later: Request) -> bool:
     replies = (o for block in new if block.role != "user" for part in block.parts for o in part.origins)
     if any(origin.kind is Kind.REPLY and origin.instance == earlier.reply for origin in replies):
         return True
+    is_next_pass = later.entry_pass > earlier.entry_pass and prompt_of(earlier) == prompt_of(later)
+    if is_next_pass and any(event.what is Happening.CUT for event in later.events) and _has_slid(old, new):
+        return True
     last_words = {part.key for part in old[-1].parts if part.text is None}
     if new[-1].message <= old[-1].message:
         # A history that is kept elsewhere stays the same from pass to pass, since nobody is seen adding to it.
-        is_next_pass = later.entry_pass > earlier.entry_pass and prompt_of(earlier) == prompt_of(later)
         return is_next_pass and old[-1].is_opaque and not last_words.isdisjoint(part.key for part in new[-1].parts)
     earlier_turns = [block for block in new if block.message < new[-1].message]
     if last_words:
@@ -57,3 +65,8 @@ def _continues(earlier: Request, later: Request) -> bool:
     return prompt_of(earlier) == prompt_of(later) and [b.fingerprint for b in old] == [
         b.fingerprint for b in new[: len(old)]
     ]
+
+
+def _has_slid(old: Sequence[Block], new: Sequence[Block]) -> bool:
+    """Whether a history that cannot be seen now begins with what was one of its later messages."""
+    return new[0].is_opaque and new[0].fingerprint in (block.fingerprint for block in old[1:])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from prefixlint.cache.families import FAMILIES
 from prefixlint.losses.cause import WORTH_A_WARNING, Cause, Change, Lost
-from prefixlint.losses.pairs import Pair, prompt_of
+from prefixlint.losses.pairs import Pair, is_rerun, prompt_of
 from prefixlint.losses.sizes import Sizer, cached_end, long_unknowns, parts_of
 from prefixlint.request import MINUTE, Block, Kind, Lifetime, Origin, Part, Request, Section, Trace
 
@@ -107,14 +107,23 @@ class Lifetimes:
     def is_reused(self, value: Value) -> bool:
         first = value.sightings[0]
         ours = value.held_by(first.request)
+        others = {id(request): request for request, *_ in value.sightings if request is not first.request}
         is_repeated = any(
-            not ours.isdisjoint(held) for key, held in value.instances.items() if key != id(first.request)
+            not ours.isdisjoint(value.held_by(other)) and not is_rerun(first.request, other)
+            for other in others.values()
         )
         return is_repeated or (first.block.section is Section.MESSAGES and id(first.request) in self._continued)
 
     def causes(self, sizer: Sizer) -> Iterator[Cause]:
         """Each changing value is judged as if it were the only one, so that mending one does not uncover another."""
+        first_of_state: dict[Hashable, Value] = {}
         for value in self.values.values():
+            _, _, _, born = value.sightings[0]
+            if (
+                born.kind is Kind.STATE
+                and first_of_state.setdefault((born.span, value.sightings[0].block.section), value) is not value
+            ):
+                continue  # The fields of one record are one cause.
             for sighting in self._to_judge(value):
                 lifetime, origin = self.of_part(sighting.block, sighting.part)
                 if origin == sighting.origin and (cause := self._judge(value, sighting, lifetime, sizer)):
@@ -141,6 +150,7 @@ class Lifetimes:
         pair = next((pair for pair in self.pairs if value.is_replaced(pair) and pair.later is request), None)
         pair = pair or next((pair for pair in self.pairs if value.is_replaced(pair) and pair.earlier is request), None)
         other = pair and (pair.earlier if pair.later is request else pair.later)
+        other = other or next((pair.later for pair in self.pairs if value.is_replaced(pair)), None)
         is_history = id(request) in self._later_turns or (in_messages and origin.kind is Kind.REPLY)
         if is_history and lifetime is not Lifetime.REQUEST:
             return None

@@ -128,7 +128,7 @@ def _finding(sender: Sender, then: str, now: str, callers: Trail = (), *, is_cer
 
 
 def _pairs(before: Sequence[Sender], now: Sequence[Sender]) -> Iterator[tuple[Sender, Sender | None, bool]]:
-    """Each earlier call with the one that it became, and whether that is sure. Calls that kept their markers go first."""
+    """Each earlier call, the one that it became, and whether that is sure. Those that kept their markers go first."""
     keys: list[tuple[Callable[[Sender], Hashable], bool]] = [
         (lambda it: (it.site.span.path, it.symbol, it.site.api, it.site.breakpoints), True),
         (lambda it: (it.site.api, it.site.breakpoints or object()), False),

@@ -17,7 +17,7 @@ RULE = "cold-fan-out"
 def cold_fan_out(evidence: Evidence) -> Iterator[Finding]:
     for comparison, cause, _ in near_misses(evidence, Miss.NOT_READY):
         request = cause.request
-        cause.span = next((event.span for event in request.events if event.what is Happening.FAN_OUT), None)
+        cause.span = next((event.span for event in request.events[::-1] if event.what is Happening.FAN_OUT), None)
         # A server's other clients keep its fixed prefix warm.
         cause.is_occasional = comparison.trace.is_served and not cause.lost.has_unknown
         message = "requests with the same prefix start together, so each {verb} the cache and writes its own copy"

@@ -19,6 +19,10 @@ _WORDS = {
         "a message that was already sent is changed",
         "leave sent messages as they are, or change many at once when the history passes a threshold",
     ),
+    "moved": (
+        "a message stands at another place in the history on each turn",
+        "leave it where it was first sent, or send it after the last marker",
+    ),
     "unstored": (
         "a message is sent with text that is not kept in the history",
         "store the message exactly as it was sent",

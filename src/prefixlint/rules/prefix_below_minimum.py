@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from prefixlint.finding import Finding, Severity
 from prefixlint.losses.evidence import Evidence
-from prefixlint.losses.minimums import Prefix, measured_prefixes
+from prefixlint.losses.minimums import Prefix, measured_prefixes, needs_a_setting
 from prefixlint.losses.sizes import parts_of
 from prefixlint.rules.wording import (
     trail_to,
@@ -34,8 +34,10 @@ def prefix_below_minimum(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _severity(prefix: Prefix, evidence: Evidence) -> Severity:
-    """A short prefix costs nothing extra, so a wrapper that marks every caller's prompt is not at fault."""
+    """A short prefix costs nothing extra, so neither a user's choice of model nor a wrapper for many is at fault."""
     request = prefix.request
+    if needs_a_setting(request, evidence):
+        return Severity.INFO
     if prefix.size.middle < SMALL_PROMPT and evidence.serves_several_prompts(request, prefix.position):
         return Severity.INFO
     return Severity.ERROR if request.is_certain and not prefix.model.is_disputed else Severity.WARNING

@@ -8,6 +8,7 @@ from prefixlint.request import Kind, Section
 from prefixlint.rules.wording import (
     finding_for,
     how_often,
+    order_it,
     section_name,
     value_causes,
 )
@@ -22,5 +23,4 @@ def unordered_text(evidence: Evidence) -> Iterator[Finding]:
                 f"{section_name(cause)} follows the order of `{cause.origin.label}`, "
                 f"so the cache {{verb}} {how_often(cause)}"
             )
-            help_ = "wrap it in `sorted(...)`, or keep the items in a list or a dict"
-            yield from finding_for(RULE, cause, evidence, message, help_, "no fixed order")
+            yield from finding_for(RULE, cause, evidence, message, order_it(cause), "no fixed order")

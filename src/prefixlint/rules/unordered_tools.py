@@ -8,6 +8,7 @@ from prefixlint.request import Kind, Section
 from prefixlint.rules.wording import (
     finding_for,
     how_often,
+    order_it,
     value_causes,
 )
 
@@ -17,6 +18,6 @@ RULE = "unordered-tools"
 def unordered_tools(evidence: Evidence) -> Iterator[Finding]:
     for cause in value_causes(evidence, Kind.ORDER):
         if cause.origin and cause.block.section is Section.TOOLS:
-            message = f"the tools follow the order of `{cause.origin.label}`, so the cache {{verb}} {how_often(cause)}"
-            help_ = "sort them, by name for instance, or keep them in a list or a dict"
-            yield from finding_for(RULE, cause, evidence, message, help_, "no fixed order")
+            subject = "the tools follow" if cause.part is cause.block.parts[0] else "a tool's definition follows"
+            message = f"{subject} the order of `{cause.origin.label}`, so the cache {{verb}} {how_often(cause)}"
+            yield from finding_for(RULE, cause, evidence, message, order_it(cause), "no fixed order")

@@ -1,5 +1,6 @@
 """What the findings of all rules share: level, place, trail and size."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from prefixlint.cache.simulation import read_multiplier, ttls_of, write_multiplier
@@ -168,6 +169,18 @@ def move_it(cause: Cause) -> str:
     if cause.lost.has_history:
         return "send it in the newest user message, and keep it there in the history"
     return f"send it {cause.request.advice.after_marker}"
+
+
+def order_it(cause: Cause) -> str:
+    """A set or a listing wants sorting. A shuffle or a race wants another remedy."""
+    label = cause.origin.label if cause.origin else ""
+    if re.search(r"shuffle|sample|permutation", label):
+        return "keep one order, or shuffle with `random.Random(seed)` made anew for each request"
+    if re.search(r"as_completed|submit\(|\.map\(", label):
+        return "collect the results in the order in which the work was handed out, or sort them"
+    if cause.origin and cause.origin.made_at:
+        return "wrap it in `sorted(...)`, or keep the items in a list or a dict"
+    return "sort the items, by name for instance, with a key on which no two tie"
 
 
 def refusal(rule: str, request: Request, span: Span, message: str, help_: str, steps: Iterable[Step] = ()) -> Finding:

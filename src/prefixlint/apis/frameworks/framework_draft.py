@@ -1,7 +1,7 @@
 """What the requests of all frameworks share: any model, markers placed by switches, and a release to check."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from copy import replace
 
 from prefixlint.apis.clients import is_mentioned
 from prefixlint.apis.frameworks.versions import Releases, Version, spelled_version

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from copy import replace
 
 from prefixlint.apis.objects import LibraryObject, is_function, parameter_names
 from prefixlint.evaluate import budget

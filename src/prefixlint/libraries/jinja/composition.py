@@ -1,7 +1,7 @@
 """Whole templates, and the ways in which one uses another: `include`, `import` and `extends`."""
 
 from collections import ChainMap
-from dataclasses import replace
+from copy import replace
 from typing import TYPE_CHECKING
 
 from jinja2 import nodes
@@ -9,9 +9,10 @@ from jinja2 import nodes
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.printing import to_text
 from prefixlint.evaluate.run import Place
+from prefixlint.evaluate.shares import within_share
 from prefixlint.evaluate.symbols import derived, origins_of
 from prefixlint.evaluate.text import EMPTY, concatenate
-from prefixlint.evaluate.values import OVER_BUDGET, Builtin, Dict, Text, Value
+from prefixlint.evaluate.values import MISSING, OVER_BUDGET, Builtin, Dict, Text, Value
 from prefixlint.libraries.jinja.expressions import evaluate
 from prefixlint.libraries.jinja.lookups import attribute_of
 from prefixlint.libraries.jinja.parsing import Parsed, parse
@@ -30,7 +31,8 @@ def render_template(template: Template, variables: Dict, place: Place) -> Text:
     parsed = _parsed(template, place)
     if parsed is None:
         return _unreadable(template, variables, place)
-    return concatenate([_whole(Scope(template.environment, variables, place, parsed))], place)
+    text = within_share(place, lambda: _whole(Scope(template.environment, variables, place, parsed)))
+    return to_text(place.unknown(OVER_BUDGET, "template"), place) if text is MISSING else concatenate([text], place)
 
 
 def _parsed(template: Template, place: Place) -> Parsed | None:
