@@ -9,7 +9,7 @@ import prefixlint.libraries
 from prefixlint.cache.models import ModelTable
 from prefixlint.cache.tokens import TokenCounter
 from prefixlint.discover.callers import Callers
-from prefixlint.discover.leads import Survey
+from prefixlint.discover.leads import find_leads
 from prefixlint.discover.links import Links
 from prefixlint.discover.prompts import PROMPT_WORDS
 from prefixlint.discover.runs import Runner
@@ -24,6 +24,7 @@ from prefixlint.span import Span
 
 _MODEL_WORDS = (b"openai", b"anthropic", b"litellm", b"langchain", b"genai", b"claude", b"llm")
 """In a project with none of these, `system=` and `tools=` mean something else."""
+_BYTES_PER_LOOKING_STEP = 400
 RECURSION_LIMIT = 30_000
 """The evaluator recurses as deeply as the checked code nests, in each of the calls that it is inside."""
 
@@ -40,14 +41,15 @@ def analyse(
     project: Project, table: ModelTable, counter: TokenCounter, progress: Callable[[int, int], None] | None = None
 ) -> Analysis:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
-    prefixlint.apis.load(project, PROMPT_WORDS)
+    prefixlint.apis.load(project, (*PROMPT_WORDS, *_MODEL_WORDS))
     runner, callers = Runner(project), Callers(project)
-    search = Search(runner, callers, find_sites(project))
-    traces = Tracer(runner, callers).trace(search.roots, progress)
+    uses_models = any(map(project.mentioning, _MODEL_WORDS))
+    with runner.ahead([(find_leads,)] if uses_models else [], steps=project.size // _BYTES_PER_LOOKING_STEP):
+        search = Search(runner, callers, find_sites(project))
+        traces = Tracer(runner, callers).trace(search.roots, progress)
+        leads = runner.recall(find_leads) if search.nodes or uses_models else []
     requests = [*(node.request for node in search.nodes), *(request for trace in traces for request in trace.requests)]
-    if search.nodes or any(map(project.mentioning, _MODEL_WORDS)):
-        leads = Survey(runner, callers).leads()
-        traces = [*traces, *Links(runner, callers, search.nodes, traces).traces(leads)]
+    traces = [*traces, *Links(runner, callers, search.nodes, traces).traces(leads)]
     return Analysis(judge(traces, table, counter), _summarise(requests, traces), runner.errors, traces)
 
 

@@ -4,7 +4,7 @@ import re
 
 from prefixlint.apis.clients import client_option, spelled
 from prefixlint.apis.draft import Draft
-from prefixlint.apis.entrances import entrance
+from prefixlint.apis.entrances import entrance, given
 from prefixlint.apis.markers import KEY, POINT
 from prefixlint.cache.models import BEDROCK, family_of
 from prefixlint.evaluate.arguments import Call
@@ -25,7 +25,7 @@ _DEFAULTS = {"tool_choice": "auto", "thinking": "disabled", "effort": "high"}
 """Spelling out a default is no change."""
 
 entrance(b"messages", rb"messages\s*(?:\.with_\w+_response\s*)?\.(?:create|stream|parse|tool_runner|batches\.create)")
-entrance(b"nthropic", rb"\.(?:create|stream|parse)(?=\()")
+entrance(b"nthropic", rb"\.(?:create|stream|parse)" + given(rb"messages"))
 
 
 class MessagesDraft(Draft):

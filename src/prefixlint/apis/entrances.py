@@ -16,6 +16,11 @@ ENTRANCES: list[Entrance] = []
 """Those that are declared, and those that `load` found for the project in hand."""
 
 
+def given(keywords: bytes) -> bytes:
+    """A pattern that looks ahead for a call with one of some keywords, or with `**`."""
+    return rb"(?=\s*\((?:[^()]|\([^()]*\)){0,600}?(?:\b(?:%b)=|\*\*))" % keywords
+
+
 def entrance(word: bytes, pattern: bytes) -> None:
     DECLARED.append(Entrance(word, re.compile(pattern + rb"\b")))
     ENTRANCES.append(DECLARED[-1])

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Set
 from prefixlint.apis.anthropic import finish, messages_draft
 from prefixlint.apis.bedrock import ConverseDraft
 from prefixlint.apis.clients import client_option, is_mentioned, spelled
-from prefixlint.apis.entrances import entrance
+from prefixlint.apis.entrances import entrance, given
 from prefixlint.apis.gemini import gemini_draft
 from prefixlint.apis.hosts import Host, host_at
 from prefixlint.apis.objects import from_json
@@ -18,7 +18,7 @@ from prefixlint.evaluate.values import MISSING, Dict, Missing, Unknown, Value, k
 from prefixlint.request import NO_CALLER
 
 API = "http"
-_CALL = rb"(?:\.(?:post|stream|request)|\bRequest)(?=\s*\()"
+_CALL = rb"(?:(?:\.post|\bRequest)(?=\s*\()|\.(?:stream|request)%b)" % given(rb"json|data|content|body")
 _PATHS = {
     "messages": re.compile(r"v1/messages$|/anthropic/.*[rR]awPredict$"),
     "chat": re.compile(r"chat/completions$"),

@@ -25,6 +25,8 @@ TOOL_SHRINKAGE = 0.5
 """A provider may render a tool's schema more briefly than its JSON."""
 FOREIGN_SLACK = 1.5
 """How far a tokenizer that is not public may stray from the nearest one that is."""
+LEAST_SHARE = 0.9
+"""Of its estimate, that a count is likely to reach."""
 NEAREST_TOKENIZER = "o200k_base"
 MIDDLING_TOKENIZER = "claude-pre-4.7"
 """For an unknown model: its counts lie between the others'."""
@@ -71,14 +73,14 @@ class TokenCounter:
         """The fitted estimate, which loads no vocabulary."""
         return self._estimate(text, model).about
 
-    def prefix(self, blocks: Sequence[Block], model: Model) -> Interval:
+    def prefix(self, blocks: Sequence[Block], model: Model, *, is_rough: bool = False) -> Interval:
         """The size of these blocks, counted closely enough to compare with the model's minimum."""
         size = self._total(blocks, model, self._estimate)
         if math.isinf(size.high):
             return _Counted.of(size)
         if self.exact:
             size = self._total(blocks, model, self._count_exactly, is_joined=True)
-        elif model.tokenizer in CTOK_VERSIONS and _could_be_settled(size, blocks, model):
+        elif not is_rough and model.tokenizer in CTOK_VERSIONS and _could_be_settled(size, blocks, model):
             size = self._total(blocks, model, self._count_offline)
         return _Counted.of(size)
 
@@ -132,7 +134,7 @@ def _could_be_settled(size: Size, blocks: Sequence[Block], model: Model) -> bool
     if model.minimum is None or not size.low < model.minimum <= size.high:
         return False
     has_tools = any(block.section is Section.TOOLS for block in blocks)
-    return not has_tools or size.low + model.tool_prompt < model.minimum
+    return not has_tools or size.about * LEAST_SHARE + model.tool_prompt < model.minimum
 
 
 def _known_text(block: Block) -> str:

@@ -49,6 +49,10 @@ class Glimpse(NamedTuple):
     """Only the rest of the road can tell which of its fields count."""
 
 
+def find_leads(runner: Runner) -> list[Lead]:
+    return Survey(runner, Callers(runner.project)).leads()
+
+
 class Survey:
     def __init__(self, runner: Runner, callers: Callers) -> None:
         self._runner = runner

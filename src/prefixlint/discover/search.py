@@ -32,7 +32,10 @@ class Search:
         self._subclass_purse = Purse(runner, steps=SCOUTING_STEPS[False], free=FREE_STEPS)
         self._bases: dict[Hashable, Node] = {}
         self.nodes: list[Node] = []
-        self.roots = [node for site in sites if (node := self._scout(Start((site,))))]
+        # Sites near each other need the same files parsed, so each process takes one end of the list.
+        later = sites[(len(sites) + 1) // 2 :]
+        with runner.ahead([(scout, Start((site,)), False) for site in later], steps=len(later) * 2 * FREE_STEPS):
+            self.roots = [node for site in sites if (node := self._scout(Start((site,))))]
         self._climb()
         self.roots += [node for base in self.nodes.copy() for node in self._as_subclasses(base)]
 

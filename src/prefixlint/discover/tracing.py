@@ -1,7 +1,7 @@
 """Runs the longest roads in full, pass after pass. Each is run once before any is run along its other branches."""
 
-from collections import deque
 from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -24,6 +24,8 @@ RUNNING_STEPS = {True: 14_000, False: 4_000}
 SMALL_STEPS = 9_000
 """Past this a project is large, and each road that is not tiny is run with thrift."""
 TINY_STEPS = 40
+_SCOUTS_PER_RUN = 6
+"""About how much dearer a full run is."""
 
 
 class Outcome(NamedTuple):
@@ -58,30 +60,48 @@ class Tracer:
         self._purses = {key: Purse(runner, steps=steps, free=FREE_STEPS) for key, steps in RUNNING_STEPS.items()}
         self._sent: dict[Span, list[Request]] = {}
         self._bare: set[Hashable] = set()
-        self._unfinished: deque[Attempt] = deque()
+        self._unfinished: list[Attempt] = []
+        self._is_large = False
         self.traces: list[Trace] = []
 
     def trace(self, roots: list[Node], progress: Callable[[int, int], None] | None = None) -> list[Trace]:
         """A road is run only if no longer one that goes through it has sent its request."""
         below = {above: node for root in roots for node in _tree(root) for above in node.above}
         waiting = [node for root in roots for node in _tree(root) if not node.above]
+        self._is_large = self._runner.steps + _SCOUTS_PER_RUN * sum(node.steps for node in waiting) > 2 * SMALL_STEPS
         traced: set[Node] = set()
         tried: set[Node] = set()
         while waiting:
             waiting.sort(key=_promise)
-            for done, node in enumerate(waiting):
-                if progress:
-                    progress(len(tried), len(tried) + len(waiting) - done)
-                tried.add(node)
-                reached: Node | None = node if self._trace(node) else None
-                while reached:
-                    traced.add(reached)
-                    reached = below.get(reached)
+            with self._sharing([(node, node.start, node.manner) for node in self._likely(waiting)]):
+                for done, node in enumerate(waiting):
+                    if progress:
+                        progress(len(tried), len(tried) + len(waiting) - done)
+                    tried.add(node)
+                    reached: Node | None = node if self._trace(node) else None
+                    while reached:
+                        traced.add(reached)
+                        reached = below.get(reached)
             shorter = dict.fromkeys(below[node] for node in waiting if node in below)
             waiting = [node for node in shorter if node not in traced and tried.issuperset(node.above)]
         while self._unfinished:
-            self._go_on(self._unfinished.popleft())
+            attempts, self._unfinished = [each for each in self._unfinished if self._may_go_on(each)], []
+            manners = [(each, manner) for each in attempts if (manner := each.next_manner())]
+            with self._sharing([(each.node, each.start, manner) for each, manner in manners]):
+                for attempt, manner in manners:
+                    self._go_on(attempt, manner)
         return self.traces
+
+    def _likely(self, nodes: list[Node]) -> list[Node]:
+        """Those that will probably be run as they are. A wrong guess only costs time."""
+        unique = {_kind(node) if _is_bare(node) else node: node for node in reversed(nodes)}
+        worth_it = (node for node in nodes if node in unique.values() and node.may_lose and self._affords(node))
+        return [node for node in worth_it if _is_bare(node) or not _needs_a_maker(node)]
+
+    def _sharing(self, runs: list[tuple[Node, Start, Manner]]) -> AbstractContextManager[None]:
+        """Every other run is left to a second process."""
+        questions = [(_run_in_full, start, manner, self._is_thrifty(node)) for node, start, manner in runs[1::2]]
+        return self._runner.ahead(questions, steps=_SCOUTS_PER_RUN * sum(node.steps for node, _, _ in runs[1::2]))
 
     def _trace(self, node: Node) -> bool:
         if node.start.subclass:
@@ -98,7 +118,7 @@ class Tracer:
         return self._trace_instances(node) or self._begin(node.start, node)
 
     def _is_thrifty(self, node: Node) -> bool:
-        return self._runner.steps > SMALL_STEPS and node.steps > TINY_STEPS
+        return (self._is_large or self._runner.steps > SMALL_STEPS) and node.steps > TINY_STEPS
 
     def _affords(self, node: Node) -> bool:
         """A changing value that a scout has seen is always looked into."""
@@ -114,7 +134,7 @@ class Tracer:
 
     def _is_repeat(self, node: Node) -> bool:
         """A provider's `invoke`, `stream` and their async twins add nothing of their own, so one stands for all."""
-        kind = node.road[0].source.path, node.request.family, _markers(node.request)
+        kind = _kind(node)
         is_repeat = _is_bare(node) and kind in self._bare
         self._bare.update([kind] if _is_bare(node) else ())
         return is_repeat
@@ -129,12 +149,14 @@ class Tracer:
                 return True
         return False
 
-    def _go_on(self, attempt: Attempt) -> None:
-        node, manner = attempt.node, attempt.next_manner()
-        purse = self._purses[node.may_be_marked]
-        if manner and (not self._is_thrifty(node) or purse.affords(node.road[-1].source.path)):
+    def _may_go_on(self, attempt: Attempt) -> bool:
+        node = attempt.node
+        return not self._is_thrifty(node) or self._purses[node.may_be_marked].affords(node.road[-1].source.path)
+
+    def _go_on(self, attempt: Attempt, manner: Manner) -> None:
+        if self._may_go_on(attempt):
             seen = set().union(*(_features(each.trace.requests) for each in attempt.outcomes))
-            attempt.is_stale = _features(self._run(attempt, manner)) <= seen and self._is_thrifty(node)
+            attempt.is_stale = _features(self._run(attempt, manner)) <= seen and self._is_thrifty(attempt.node)
             self._unfinished.append(attempt)
 
     def _run(self, attempt: Attempt, manner: Manner) -> list[Request]:
@@ -151,7 +173,7 @@ class Tracer:
     def _trace_instances(self, node: Node) -> bool:
         """For a method that nothing calls, `self` is each instance that the project makes."""
         hop, runner = node.road[0], self._runner
-        if not hop.classes or hop.function is None or hop.function.name == "__init__" or node.has_callers:
+        if not _needs_a_maker(node):
             return False
         ceiling = runner.steps + RUNNING_STEPS[node.is_marked] // 2
         makers = self._callers.makers(hop.source, hop.classes[-1])
@@ -172,6 +194,16 @@ def _is_bare(node: Node) -> bool:
     return node.takes_parameter and not node.is_suspect and node.known_length < 400
 
 
+def _kind(node: Node) -> Hashable:
+    return node.road[0].source.path, node.request.family, _markers(node.request)
+
+
+def _needs_a_maker(node: Node) -> bool:
+    """Whether its road starts in a method that nothing calls."""
+    hop = node.road[0]
+    return bool(hop.classes and hop.function and hop.function.name != "__init__" and not node.has_callers)
+
+
 def _promise(node: Node) -> tuple[bool, bool, bool, bool, int]:
     return (
         not node.is_suspect,
@@ -188,7 +220,8 @@ def _markers(request: Request) -> frozenset[Span]:
 
 def _run_in_full(runner: Runner, start: Start, manner: Manner, is_thrifty: bool) -> Outcome:
     run = runner.prepare(start, manner.choices())
-    run.patience = budget.THRIFTY_STEPS if is_thrifty else run.patience
+    if is_thrifty:
+        run.patience, run.settle_steps = budget.THRIFTY_STEPS, budget.SETTLE_STEPS // 2
     runner.drive(start, run)
     return Outcome(Trace(run.requests, is_served=run.is_served), run.choices, run.total_steps)
 

@@ -65,5 +65,5 @@ def class_of(annotation: ast.expr, frame: Frame) -> Value:
     if last_name(node) in _KINDS or not last_name(node):
         return None
     with frame.run.meter(budget.ASIDE_STEPS * 4):
-        cls = evaluate(node.value if isinstance(node, ast.Subscript) else node, frame)
-    return cls
+        return evaluate(node.value if isinstance(node, ast.Subscript) else node, frame)
+    return None

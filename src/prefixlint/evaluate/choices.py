@@ -1,7 +1,8 @@
 """Which way to go where the source leaves a branch open. Later runs go where earlier ones did not."""
 
-import ast
 from collections.abc import Sequence
+
+from prefixlint.span import Span
 
 
 class Choices:
@@ -9,8 +10,8 @@ class Choices:
 
     def __init__(self, earlier: Sequence[Choices] = (), *, alternate: bool = False, force: bool = False) -> None:
         self._round = len(earlier)
-        self._first_seen: dict[ast.AST, int] = earlier[-1]._first_seen.copy() if earlier else {}
-        self._last_taken: dict[ast.AST, tuple[int, bool]] = {}
+        self._first_seen: dict[Span, int] = earlier[-1]._first_seen.copy() if earlier else {}
+        self._last_taken: dict[Span, tuple[int, bool]] = {}
         self.alternate = alternate
         """A test of what a user wrote comes out the other way each time."""
         self.force = force
@@ -19,17 +20,17 @@ class Choices:
         """Another run would take a branch that none has taken."""
         self.could_alternate = False
 
-    def pick(self, node: ast.AST, count: int) -> int:
+    def pick(self, place: Span, count: int) -> int:
         """The index of an option. The first is the likeliest."""
-        turn = self._round - self._first_seen.setdefault(node, self._round)
+        turn = self._round - self._first_seen.setdefault(place, self._round)
         self.has_more |= turn < count - 1
         return min(turn, count - 1)
 
-    def vary(self, node: ast.AST, key: int, *, usual: bool) -> bool:
+    def vary(self, place: Span, key: int, *, usual: bool) -> bool:
         """The outcome of a test on text that is new on each request."""
-        last_key, outcome = self._last_taken.get(node, (key, usual))
+        last_key, outcome = self._last_taken.get(place, (key, usual))
         if last_key != key:
             self.could_alternate = True
             outcome = not outcome if self.alternate else usual
-        self._last_taken[node] = key, outcome
+        self._last_taken[place] = key, outcome
         return outcome

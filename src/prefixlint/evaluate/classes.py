@@ -16,6 +16,7 @@ class Class:
     def __init__(self, node: ast.ClassDef, bases: list[Value], outer: Frame) -> None:
         self.node = node
         self.name = node.name
+        self.span = outer.source.span(node)
         self.frame = Frame(outer.run, outer.source, outer, owner=self)
         self.namespace = Namespace(node, self.frame)
         parents = [base for base in bases if isinstance(base, Class)]

@@ -132,13 +132,13 @@ def _choose(value: Value, claim: Claim | None, place: Place, wish: Wish) -> bool
     if claim and claim.test == "exceeds" and _is_threshold(claim.other):
         if _measures_an_item(claim, place):
             return wish.outcome
-        return _is_fresh_text(value) and place.run.choices.vary(place.node, key_of(value), usual=False)
+        return _is_fresh_text(value) and place.run.choices.vary(place.span, key_of(value), usual=False)
     if wish.strength is Strength.LURED:
         return wish.outcome
     if type(value) is Unknown and value.default is not MISSING:
         return bool(known_truth(value.default))
     if claim and claim.test == "contains" and _is_fresh_text(value):
-        return place.run.choices.vary(place.node, key_of(value), usual=wish.outcome)
+        return place.run.choices.vary(place.span, key_of(value), usual=wish.outcome)
     if type(value) is Unknown and value.reason == HISTORY:
         return _of_plain_message(value, claim, wish)
     if wish.strength is Strength.STEADY:
@@ -146,7 +146,7 @@ def _choose(value: Value, claim: Claim | None, place: Place, wish: Wish) -> bool
     usual = wish.outcome
     if claim and claim.test in {"none", "equals", "starts"}:
         usual = claim.test != "none" and not _is_command(claim)
-    return usual != (not _is_kind_of_reply(claim) and bool(place.run.choices.pick(place.node, 2)))
+    return usual != (not _is_kind_of_reply(claim) and bool(place.run.choices.pick(place.span, 2)))
 
 
 def _of_plain_message(value: Unknown, claim: Claim | None, wish: Wish) -> bool:

@@ -20,7 +20,7 @@ def construct(cls: Class, call: Call) -> Value:
     init = cls.find("__init__")
     if "TypedDict" in cls.base_names or ("dict" in cls.base_names and type(init) is not Function):
         return typed_dict(call)
-    instance = Instance(cls, make_key(cls.node, run.fresh()))
+    instance = Instance(cls, make_key(cls.span, run.fresh()))
     if run.setting_up:
         instance.lazy = LazyFields()
     if call.place.frame.target is not None and contains(call.place.node, run.route.road[0].node):
@@ -45,7 +45,7 @@ def stand_in(cls: Class, identity: Hashable, place: Place) -> Instance:
     instance = run.stand_ins.get((cls, identity))
     if instance is None:
         lazy = LazyFields(defers=True)
-        instance = Instance(cls, make_key(cls.node, identity), lazy=lazy, is_stand_in=True)
+        instance = Instance(cls, make_key(cls.span, identity), lazy=lazy, is_stand_in=True)
         run.stand_ins[cls, identity] = instance
         for method in map(cls.find, ("__init__", *AFTER_INIT)):
             if type(method) is Function:

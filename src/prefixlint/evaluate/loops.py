@@ -47,7 +47,7 @@ class Rounds(Struct, eq=False):
         count = len(self.sent) + after_one_more
         if self.has_retried or self.run.goal or count >= self.most or len(self.run.requests) >= budget.REQUESTS:
             return True
-        if count >= _TO_COMPARE and self.run.total_steps > budget.SETTLE_STEPS:
+        if count >= _TO_COMPARE and self.run.total_steps > self.run.settle_steps:
             return True
         if len(self.sent) < _TO_COMPARE or (count < _TO_SEE_A_TREND and self.run.total_steps < budget.CHEAP_STEPS):
             return False

@@ -66,7 +66,7 @@ def _any_entry(mapping: Dict, key: Value, place: Place) -> Value | Missing:
     if type(key) is Unknown and key.roles:
         return next((mapping.items[slot] for slot in slots if slot in key.roles), MISSING)
     slots.sort(key=lambda slot: not _leads_on(mapping.items[slot], run))
-    slot = slots[run.choices.pick(place.node, min(len(slots), _WORTH_TRYING))]
+    slot = slots[run.choices.pick(place.span, min(len(slots), _WORTH_TRYING))]
     if type(key) is Unknown:
         run.equal[key.key] = key_value(mapping, slot)
         note_setting(key, (key.key, slot), run)

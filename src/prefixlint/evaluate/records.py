@@ -126,7 +126,7 @@ def enum_member(cls: Class, name: str, value: Value) -> Value:
         return value
     if type(value) is Unknown and value.name.startswith("enum.auto"):
         value = literal(name.lower()) if cls.is_text else field_index(cls, name)
-    member = Instance(cls, make_key(cls.node, name), {"name": literal(name), "value": value})
+    member = Instance(cls, make_key(cls.span, name), {"name": literal(name), "value": value})
     cls.frame.locals[name] = member
     return member
 

@@ -44,6 +44,7 @@ class Run:
         """The limit is lowered for a loop or a template."""
         self.patience = budget.SETTLE_STEPS
         """Past this many steps, a growing history is followed only as far as it takes to see a trend."""
+        self.settle_steps = budget.SETTLE_STEPS
         self.haste = budget.RUN_STEPS
         """Past this many steps, even what the road needs gets few, so that a probe soon arrives."""
         self.too_costly: dict[ast.AST, int] = {}

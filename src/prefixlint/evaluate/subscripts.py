@@ -91,7 +91,7 @@ def _is_plain(owner: Seq) -> bool:
 
 
 def _any_item(owner: Seq, place: Place) -> Value:
-    return owner.items[-1 - place.run.choices.pick(place.node, min(len(owner.items), 2))]
+    return owner.items[-1 - place.run.choices.pick(place.span, min(len(owner.items), 2))]
 
 
 def _unknown_item(owner: Unknown, index: Value, place: Place) -> Value:

@@ -136,7 +136,7 @@ def _contents(container: Seq | Dict) -> list[Value]:
 def _identity(value: Value) -> Hashable:
     if isinstance(value, Partial):
         return _identity(value.function)
-    return value.node if isinstance(value, Function) else value
+    return value.closure.source.span(value.node) if isinstance(value, Function) else value
 
 
 def _name_and_reason(value: Value) -> tuple[str, str] | None:

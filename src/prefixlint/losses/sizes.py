@@ -33,7 +33,7 @@ class Sizer:
         model = self.model(request)
         if model is None or model.minimum is None:
             return False
-        return self.counter.prefix(request.blocks[: end + 1], model).high < model.minimum
+        return self.counter.prefix(request.blocks[: end + 1], model, is_rough=True).high < model.minimum
 
     def covered(self, request: Request, index: int) -> int:
         """The last block before this one that a marker of its own keeps readable, or -1."""

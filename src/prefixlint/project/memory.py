@@ -5,6 +5,8 @@ from typing import Any, cast
 
 type Read = str | bytes
 """The path of a file or a folder, or a word that all files were searched for."""
+EVERYTHING: Read = ""
+"""For an answer that any edit may change."""
 
 
 class Memory:
@@ -12,6 +14,9 @@ class Memory:
         self.reads: set[Read] = set()
         """What the answer under way rests on."""
         self._answers: dict[Hashable, tuple[Any, set[Read]]] = {}
+
+    def __contains__(self, question: Hashable) -> bool:
+        return question in self._answers
 
     def recall[Answer](self, question: Hashable, work_out: Callable[[], Answer]) -> Answer:
         known = self._answers.get(question)
@@ -25,4 +30,5 @@ class Memory:
         return cast("Answer", known[0])
 
     def forget(self, read: Read) -> None:
-        self._answers = {question: known for question, known in self._answers.items() if read not in known[1]}
+        stale = {read, EVERYTHING}
+        self._answers = {question: known for question, known in self._answers.items() if stale.isdisjoint(known[1])}

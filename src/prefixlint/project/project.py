@@ -14,7 +14,7 @@ from prefixlint.project import globs, notebooks
 from prefixlint.project.encoding import encode
 from prefixlint.project.imports import Imports
 from prefixlint.project.knowledge import Knowledge
-from prefixlint.project.memory import Memory
+from prefixlint.project.memory import EVERYTHING, Memory
 from prefixlint.project.reading import read_bytes
 from prefixlint.project.source import Source
 
@@ -73,7 +73,7 @@ class Project:
                 if (word in data) != (path in paths):
                     self._mentions[word] = sorted({*paths} ^ {path})
                     self.memory.forget(word)
-        return path in self.contents or path in self.memory.reads
+        return path in self.contents or not self.memory.reads.isdisjoint((path, EVERYTHING))
 
     def _is_unchanged(self, path: str) -> bool:
         if path in self.contents:

@@ -1,0 +1,89 @@
+"""A second process that answers questions ahead. It changes how soon an answer comes, and never the answer."""
+
+import contextlib
+import copyreg
+import os
+import pickle
+import signal
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import IO, Any, NoReturn
+lazy import fcntl
+
+from prefixlint.discover.references import spots_on
+from prefixlint.evaluate.road import Hop
+from prefixlint.project.project import Project
+from prefixlint.span import Span
+
+_PIPE_BYTES = 1 << 20
+
+
+def can_fork() -> bool:
+    """A process with threads, such as the language server, cannot be forked safely."""
+    return hasattr(os, "fork") and threading.active_count() == 1 and (os.process_cpu_count() or 1) > 1
+
+
+class Fork[Question: Hashable, Answer]:
+    """Inherits the parsed files, works through its questions in order, and sends each answer down a pipe."""
+
+    def __init__(self, project: Project, questions: Sequence[Question], answer: Callable[[Question], Answer]) -> None:
+        self._project = project
+        self._waiting = list(reversed(questions))
+        self._answers: dict[Question, Answer] = {}
+        reading, writing = os.pipe()
+        with contextlib.suppress(AttributeError, OSError):
+            fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        self._pid = os.fork()
+        if not self._pid:
+            os.close(reading)
+            _serve(questions, answer, os.fdopen(writing, "wb"))
+        os.close(writing)
+        self._pipe = os.fdopen(reading, "rb")
+
+    def answer(self, question: Question) -> Answer | None:
+        """None if it was not asked, or if the process has died."""
+        with contextlib.suppress(EOFError, pickle.UnpicklingError):
+            while question in self._waiting:
+                answer = _Reader(self._pipe, self._project).load()
+                self._answers[self._waiting.pop()] = answer
+        return self._answers.pop(question, None)
+
+    def close(self) -> None:
+        os.kill(self._pid, signal.SIGKILL)
+        os.waitpid(self._pid, 0)
+        self._pipe.close()
+
+
+def _serve[Question](questions: Sequence[Question], answer: Callable[[Question], object], pipe: IO[bytes]) -> NoReturn:
+    """Whatever goes wrong, Ctrl-C included, the first process does the work again and reports it."""
+    try:
+        for question in questions:
+            writer = pickle.Pickler(pipe)
+            writer.dispatch_table = {**copyreg.dispatch_table, Hop: _address}
+            writer.dump(answer(question))
+            pipe.flush()
+    finally:
+        os._exit(0)
+
+
+def _address(hop: Hop) -> tuple[Any, ...]:
+    return _hop_at, (hop.span,)
+
+
+def _hop_at(span: Span, project: Project) -> Hop:
+    source = project.source(span.path)
+    assert source is not None
+    return next(spot.hop for spot in spots_on(source, span.line) if spot.hop.span == span)
+
+
+class _Reader(pickle.Unpickler):
+    """Syntax trees do not travel. Each side finds a hop in its own."""
+
+    def __init__(self, pipe: IO[bytes], project: Project) -> None:
+        super().__init__(pipe)
+        self._project = project
+
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        return partial(found, project=self._project) if found is _hop_at else found
