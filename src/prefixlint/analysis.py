@@ -24,6 +24,7 @@ from prefixlint.span import Span
 
 _MODEL_WORDS = (b"openai", b"anthropic", b"litellm", b"langchain", b"genai", b"claude", b"llm")
 """In a project with none of these, `system=` and `tools=` mean something else."""
+_PROMPTS = (Section.SYSTEM, Section.TOOLS)
 _BYTES_PER_LOOKING_STEP = 400
 RECURSION_LIMIT = 30_000
 """The evaluator recurses as deeply as the checked code nests, in each of the calls that it is inside."""
@@ -44,10 +45,13 @@ def analyse(
     prefixlint.apis.load(project, (*PROMPT_WORDS, *_MODEL_WORDS))
     runner, callers = Runner(project), Callers(project)
     uses_models = any(map(project.mentioning, _MODEL_WORDS))
-    with runner.ahead([(find_leads,)] if uses_models else [], steps=project.size // _BYTES_PER_LOOKING_STEP):
+    with runner.ahead(
+        [(find_leads, section) for section in _PROMPTS if uses_models], steps=project.size // _BYTES_PER_LOOKING_STEP
+    ):
         search = Search(runner, callers, find_sites(project))
         traces = Tracer(runner, callers).trace(search.roots, progress)
-        leads = runner.recall(find_leads) if search.nodes or uses_models else []
+        sections = _PROMPTS[::-1] if search.nodes or uses_models else ()
+        leads = [lead for section in sections for lead in runner.recall(find_leads, section)]
     requests = [*(node.request for node in search.nodes), *(request for trace in traces for request in trace.requests)]
     traces = [*traces, *Links(runner, callers, search.nodes, traces).traces(leads)]
     return Analysis(judge(traces, table, counter), _summarise(requests, traces), runner.errors, traces)

@@ -2,6 +2,7 @@
 
 import contextlib
 import copyreg
+import mmap
 import os
 import pickle
 import signal
@@ -17,6 +18,7 @@ from prefixlint.project.project import Project
 from prefixlint.span import Span
 
 _PIPE_BYTES = 1 << 20
+_FIRST, _SECOND = 1, 2
 
 
 def can_fork() -> bool:
@@ -29,42 +31,50 @@ class Fork[Question: Hashable, Answer]:
 
     def __init__(self, project: Project, questions: Sequence[Question], answer: Callable[[Question], Answer]) -> None:
         self._project = project
-        self._waiting = list(reversed(questions))
-        self._answers: dict[Question, Answer] = {}
+        self._indexes = {question: index for index, question in enumerate(questions)}
+        self._answers: dict[int, Answer] = {}
+        # Shared by both processes. If they take a question at the same moment, it is only answered twice.
+        self._takers = mmap.mmap(-1, len(questions))
         reading, writing = os.pipe()
         with contextlib.suppress(AttributeError, OSError):
             fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         self._pid = os.fork()
         if not self._pid:
             os.close(reading)
-            _serve(questions, answer, os.fdopen(writing, "wb"))
+            self._serve(answer, os.fdopen(writing, "wb"))
         os.close(writing)
         self._pipe = os.fdopen(reading, "rb")
 
     def answer(self, question: Question) -> Answer | None:
-        """None if it was not asked, or if the process has died."""
+        """None if the second process has not begun on it, and now never will, or if that process has died."""
+        index = self._indexes.get(question)
+        if index is None:
+            return None
+        if self._takers[index] != _SECOND:
+            self._takers[index] = _FIRST
+            return None
         with contextlib.suppress(EOFError, pickle.UnpicklingError):
-            while question in self._waiting:
-                answer = _Reader(self._pipe, self._project).load()
-                self._answers[self._waiting.pop()] = answer
-        return self._answers.pop(question, None)
+            while index not in self._answers:
+                self._answers.update(_Reader(self._pipe, self._project).load())
+        return self._answers.get(index)
 
     def close(self) -> None:
         os.kill(self._pid, signal.SIGKILL)
         os.waitpid(self._pid, 0)
         self._pipe.close()
 
-
-def _serve[Question](questions: Sequence[Question], answer: Callable[[Question], object], pipe: IO[bytes]) -> NoReturn:
-    """Whatever goes wrong, Ctrl-C included, the first process does the work again and reports it."""
-    try:
-        for question in questions:
-            writer = pickle.Pickler(pipe)
-            writer.dispatch_table = {**copyreg.dispatch_table, Hop: _address}
-            writer.dump(answer(question))
-            pipe.flush()
-    finally:
-        os._exit(0)
+    def _serve(self, answer: Callable[[Question], Answer], pipe: IO[bytes]) -> NoReturn:
+        """Whatever goes wrong, Ctrl-C included, the first process does the work again and reports it."""
+        try:
+            for question, index in self._indexes.items():
+                if self._takers[index] != _FIRST:
+                    self._takers[index] = _SECOND
+                    writer = pickle.Pickler(pipe)
+                    writer.dispatch_table = {**copyreg.dispatch_table, Hop: _address}
+                    writer.dump({index: answer(question)})
+                    pipe.flush()
+        finally:
+            os._exit(0)
 
 
 def _address(hop: Hop) -> tuple[Any, ...]:

@@ -49,29 +49,29 @@ class Glimpse(NamedTuple):
     """Only the rest of the road can tell which of its fields count."""
 
 
-def find_leads(runner: Runner) -> list[Lead]:
-    return Survey(runner, Callers(runner.project)).leads()
+def find_leads(runner: Runner, section: Section) -> list[Lead]:
+    return Survey(runner, section).leads()
 
 
 class Survey:
-    def __init__(self, runner: Runner, callers: Callers) -> None:
+    def __init__(self, runner: Runner, section: Section) -> None:
         self._runner = runner
-        self._callers = callers
-        self._purses = {key: Purse(runner, steps=steps, free=FREE_STEPS) for key, steps in LOOKING_STEPS.items()}
+        self._section = section
+        self._callers = Callers(runner.project)
+        self._purse = Purse(runner, steps=LOOKING_STEPS[section], free=FREE_STEPS)
         self._seen: set[ast.expr] = set()
 
     def leads(self) -> list[Lead]:
         project = self._runner.project
         found: list[Lead] = []
-        for section, purse in self._purses.items():
-            for path in filter(purse.affords, prompt_files(project, section)):
-                for site in prompts_in(project, path):
-                    found += self._follow(site, site.hop, (site.hop,)) if site.section is section else ()
+        for path in filter(self._purse.affords, prompt_files(project, self._section)):
+            for site in prompts_in(project, path):
+                found += self._follow(site, site.hop, (site.hop,)) if site.section is self._section else ()
         return found
 
     def _follow(self, site: PromptSite, source: Hop, road: Road) -> Iterator[Lead]:
         """`source` is the expression in the road's first function that goes on to the prompt."""
-        purse, path = self._purses[site.section], site.hop.source.path
+        purse, path = self._purse, site.hop.source.path
         if source.node in self._seen or not purse.affords(path):
             return
         self._seen.add(source.node)

@@ -19,7 +19,7 @@ from prefixlint.project.source import Source, remembered
 from prefixlint.request import NO_CALLER, Family, Kind, Request, Section
 from prefixlint.span import Span
 
-HASTE = {True: 1_200, False: 3_500}
+HASTE = {True: 700, False: 3_500}
 """For a request site in a file with no marker, and for any other road."""
 _AMONG_OPTIONS = re.compile(r"(?:kwargs|params|options|args|kw|extra\w*)\.tools$")
 """Unknown keyword arguments may or may not hold tools."""
@@ -137,7 +137,8 @@ def scout(runner: Runner, start: Start, is_forced: bool) -> Sighting | None:
     """A caller that misses the request is given another set of choices, and a site that is out of reach is forced."""
     manner = Manner(is_forced)
     sighting, has_reached, choices = _try(runner, start, manner)
-    if sighting is None and len(start.road) > 1 and choices.has_more:
+    is_cheap = runner.steps < HASTE[True] or has_reached
+    if sighting is None and len(start.road) > 1 and choices.has_more and is_cheap:
         sighting, has_reached, _ = _try(runner, start, Manner(is_forced, (choices,)))
     if sighting is None and not has_reached and not is_forced:
         sighting, *_ = _try(runner, start, Manner(is_forced=True))

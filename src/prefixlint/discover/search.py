@@ -33,8 +33,7 @@ class Search:
         self._bases: dict[Hashable, Node] = {}
         self.nodes: list[Node] = []
         # Sites near each other need the same files parsed, so each process takes one end of the list.
-        later = sites[(len(sites) + 1) // 2 :]
-        with runner.ahead([(scout, Start((site,)), False) for site in later], steps=len(later) * 2 * FREE_STEPS):
+        with runner.ahead([(scout, Start((site,)), False) for site in sites[:0:-1]], steps=len(sites) * FREE_STEPS):
             self.roots = [node for site in sites if (node := self._scout(Start((site,))))]
         self._climb()
         self.roots += [node for base in self.nodes.copy() for node in self._as_subclasses(base)]
@@ -85,7 +84,12 @@ class Search:
         if not is_small and not (purse.affords(path, node.steps) and node.may_lose and _may_learn(node)):
             node.has_callers = road[0].function is not None
             return
-        for caller in self._callers.of(road[0]):
+        callers = self._callers.of(road[0])
+        if not (is_small or node.takes_parameter):
+            # Of the callers that hand nothing on, those outside a loop are all alike.
+            callers = [caller for index, caller in enumerate(callers) if not index or caller.is_in_loop]
+            node.has_callers = len(callers) < len(self._callers.of(road[0]))
+        for caller in callers:
             if any(caller.function is hop.function for hop in road):
                 continue
             # Where a dozen providers stand behind one call, one of each kind is enough to judge its prompts by.

@@ -12,7 +12,7 @@ from prefixlint.discover.runs import Runner
 from prefixlint.discover.scouting import Manner, Node, passes
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.choices import Choices
-from prefixlint.request import Family, Request, Trace
+from prefixlint.request import Family, Request, Section, Trace
 from prefixlint.span import Span
 
 MOST_MAKERS = 6
@@ -61,6 +61,7 @@ class Tracer:
         self._sent: dict[Span, list[Request]] = {}
         self._bare: set[Hashable] = set()
         self._unfinished: list[Attempt] = []
+        self._judged_entries: set[Hashable] = set()
         self._is_large = False
         self.traces: list[Trace] = []
 
@@ -99,8 +100,9 @@ class Tracer:
         return [node for node in worth_it if _is_bare(node) or not _needs_a_maker(node)]
 
     def _sharing(self, runs: list[tuple[Node, Start, Manner]]) -> AbstractContextManager[None]:
-        """Every other run is left to a second process."""
-        questions = [(_run_in_full, start, manner, self._is_thrifty(node)) for node, start, manner in runs[1::2]]
+        """A second process takes every other run, and then works back from the end."""
+        theirs = [*runs[1::2], *reversed(runs[2::2])]
+        questions = [(_run_in_full, start, manner, self._is_thrifty(node)) for node, start, manner in theirs]
         return self._runner.ahead(questions, steps=_SCOUTS_PER_RUN * sum(node.steps for node, _, _ in runs[1::2]))
 
     def _trace(self, node: Node) -> bool:
@@ -109,7 +111,7 @@ class Tracer:
         if self._is_covered(node):
             return True
         if self._is_thrifty(node):
-            if not node.may_lose:
+            if not node.may_lose or self._is_twin(node):
                 return True
             if self._is_repeat(node) or not self._affords(node):
                 return False
@@ -131,6 +133,10 @@ class Tracer:
             len(request.callers) == len(node.request.callers) and passes(request, node.road[:-1])
             for request in self._sent.get(node.request.span, ())
         )
+
+    def _is_twin(self, node: Node) -> bool:
+        """Whether the same caller was run to a provider that caches all there is to lose, history included."""
+        return not (node.is_marked or node.is_suspect) and node.road[0].node in self._judged_entries
 
     def _is_repeat(self, node: Node) -> bool:
         """A provider's `invoke`, `stream` and their async twins add nothing of their own, so one stands for all."""
@@ -166,6 +172,8 @@ class Tracer:
         attempt.outcomes.append(outcome)
         if requests := outcome.trace.requests:
             self.traces.append(Trace(requests, node.has_callers or bool(node.above), outcome.trace.is_served))
+            if len(node.road) > 1 and all(map(_caches_its_history, requests)):
+                self._judged_entries.add(node.road[0].node)
         for request in requests:
             self._sent.setdefault(request.span, []).append(request)
         return requests
@@ -212,6 +220,12 @@ def _promise(node: Node) -> tuple[bool, bool, bool, bool, int]:
         node.request.family is not Family.CLAUDE,
         -node.known_length,
     )
+
+
+def _caches_its_history(request: Request) -> bool:
+    marked = [request.blocks[index] for index, marker in request.markers() if not marker.implicit]
+    has_history = any(block.role == "assistant" for block in request.blocks)
+    return bool(marked) and (marked[-1].section is Section.MESSAGES or not has_history)
 
 
 def _markers(request: Request) -> frozenset[Span]:

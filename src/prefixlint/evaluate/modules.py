@@ -70,8 +70,8 @@ class Globals(Namespace):
         """Run the calls and decorators by which a module enters itself in some registry."""
         run = self.frame.run
         on_road = {hop.function.name for hop in run.route.road if hop.function}
-        if self.frame.source.tree in run.route.targets:
-            return
+        if self.frame.source.tree in run.route.targets or run.goal:
+            return  # A scout is steered to its provider, and needs no registry to find it.
         with run.setup(2 * budget.ASIDE_STEPS):
             for index, name in _registrations(self.frame.source, self.frame.source.tree):
                 if name not in on_road and name != "main" and self._is_own(name):
@@ -80,7 +80,7 @@ class Globals(Namespace):
 
     def import_plugins(self) -> None:
         """Open the modules that are imported and never used, since that is done for what they register."""
-        for name in _unused_imports(self.frame.source, self.frame.source.tree):
+        for name in () if self.frame.run.goal else _unused_imports(self.frame.source, self.frame.source.tree):
             with self.frame.run.setup(2 * budget.ASIDE_STEPS):
                 if self._is_own(name) and isinstance(module := self.get(name), Module):
                     module.open()
