@@ -84,7 +84,8 @@ class Survey:
                 glimpse = self._runner.recall(_glimpse, (source,), True)
         is_guessed = any(origin.is_guessed_by_name for origin in glimpse.origins)
         callers = self._callers.of(source) if glimpse.parameters or is_guessed else []
-        if changing := frozenset(each.span for each in glimpse.origins if _is_telling(each, is_entry=not callers)):
+        telling = (each for each in glimpse.origins if _is_telling(each, site.section, is_entry=not callers))
+        if changing := frozenset(each.span for each in telling):
             yield Lead(site, road, changing, is_forced)
         for caller in callers[:MOST_CALLERS] if len(road) < LONGEST_ROAD else ():
             for argument in _arguments(caller, source, glimpse.parameters):
@@ -115,7 +116,9 @@ def _glimpse(runner: Runner, road: Road, is_forced: bool) -> Glimpse:
     return seen
 
 
-def _is_telling(origin: Origin, *, is_entry: bool) -> bool:
+def _is_telling(origin: Origin, section: Section, *, is_entry: bool) -> bool:
+    if section is Section.TOOLS and origin.kind in {Kind.INPUT, Kind.REPLY}:
+        return False  # A client that brings its own tools brings them again.
     return origin.kind is not Kind.ITEM and not origin.is_daily and (is_entry or not origin.is_guessed_by_name)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from prefixlint.finding import Finding
 from prefixlint.losses.evidence import Evidence
-from prefixlint.request import Kind
+from prefixlint.request import Kind, Section
 from prefixlint.rules.wording import (
     finding_for,
     how_often,
@@ -24,7 +24,7 @@ def request_data_in_prefix(evidence: Evidence) -> Iterator[Finding]:
             label = "differs from item to item" if cause.origin.kind is Kind.ITEM else "comes with the request"
             help_ = (
                 f"mark the shared text by itself, and {move_it(cause)}"
-                if any(cause.request.markers())
+                if any(cause.request.markers()) and cause.block.section is not Section.TOOLS
                 else move_it(cause)
             )
             yield from finding_for(RULE, cause, evidence, message, help_, label)
