@@ -90,7 +90,7 @@ def _is_claude_call(callee: Unknown, call: Call) -> bool:
     given = call.keywords
     if "messages" in given.items:
         return "model" in given.items or given.rest is not None
-    return given.rest is not None and not callee.is_external and b"nthropic" in call.place.frame.source.data
+    return given.rest is not None and not callee.is_external and call.place.frame.source.says(b"nthropic")
 
 
 @matcher("create", "stream", "parse", "tool_runner")

@@ -11,7 +11,7 @@ from prefixlint.evaluate import budget
 from prefixlint.evaluate.choices import Choices
 from prefixlint.evaluate.run import ArrivedError, Run
 from prefixlint.finding import InternalError
-from prefixlint.project.memory import EVERYTHING
+from prefixlint.project.memory import EVERYTHING, TextOf
 from prefixlint.project.project import Project
 lazy from prefixlint.discover.forks import Fork, can_fork
 
@@ -38,7 +38,8 @@ class Runner:
         self._forks: list[Fork[Question, Work]] = []
 
     def prepare(self, start: Start, choices: Choices) -> Run:
-        self.project.memory.reads.update(hop.source.path for hop in start.hops)
+        for hop in start.hops:
+            self.project.memory.reads.update((hop.source.path, hop.function or TextOf(hop.source.path)))
         return Run(self.project, start.hops, choices)
 
     def drive(self, start: Start, run: Run, passes: int = budget.PASSES) -> Run:

@@ -15,7 +15,6 @@ from prefixlint.evaluate.run import ArrivedError, Place
 from prefixlint.evaluate.steering import LURES
 from prefixlint.evaluate.symbols import root_of
 from prefixlint.evaluate.values import HISTORY, OVER_BUDGET, Value
-from prefixlint.project.source import Source, remembered
 from prefixlint.request import NO_CALLER, Family, Kind, Request, Section
 from prefixlint.span import Span
 
@@ -172,12 +171,7 @@ def _try(runner: Runner, start: Start, manner: Manner) -> tuple[Sighting | None,
 
 def sets_markers(hop: Hop) -> bool:
     """Whether its file may."""
-    return _has_lure(hop.source, None)
-
-
-@remembered
-def _has_lure(source: Source, _node: None) -> bool:
-    return any(lure in source.data for lure in LURES)
+    return any(map(hop.source.says, LURES))
 
 
 def _holds(outer: Span, inner: Span) -> bool:

@@ -193,7 +193,7 @@ def _subclass_with(cls: Class, name: str) -> Class | None:
         return None
     run = cls.frame.run
     options = subclasses(run.project, cls.node, mentioning=b"\n    %b = " % name.encode())
-    for source, node in sorted(options, key=lambda option: -len(option[0].data)):
+    for source, node in sorted(options, key=lambda option: -option[0].kilobytes):
         found = globals_of(source, run).get(node.name)
         if type(found) is Class and cls in found.mro and name in found.namespace.writers:
             return found

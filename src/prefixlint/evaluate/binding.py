@@ -44,6 +44,7 @@ def signature_of(_source: Source, node: FunctionNode) -> Signature:
 
 def new_frame(function: Function) -> Frame:
     closure = function.closure
+    closure.run.project.memory.reads.add(function.node)
     parent = closure.parent if closure.owner else closure
     return Frame(closure.run, closure.source, parent, function=function, scope=closure.source.span(function.node))
 

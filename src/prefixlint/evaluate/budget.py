@@ -22,7 +22,7 @@ STEERING_STEPS = 30
 LEAST_STEPS = 12
 """With fewer left, a function is not entered."""
 BYTES_PER_STEP = 1_000
-"""What opening a module costs."""
+"""What opening a module costs. A multiple of 1,000, since an editor keeps runs while a file's kilobytes stay."""
 CHARACTERS_PER_STEP = 20_000
 """What making or searching a long text costs."""
 VALUES_PER_STEP = 200

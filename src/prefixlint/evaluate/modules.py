@@ -28,6 +28,7 @@ class Module:
     def open(self) -> Globals | None:
         if self._globals is None and self._path:
             project = self._run.project
+            project.memory.reads.add(self._path)
             self._run.step(len(project.contents[self._path]) // budget.BYTES_PER_STEP)
             if source := project.source(self._path):
                 self._globals = Globals(source, self._run)
@@ -101,7 +102,7 @@ class Globals(Namespace):
 def _unused_imports(source: Source, tree: ast.Module) -> list[str]:
     imports = (each for each in statements_of(source, tree) if isinstance(each, (ast.Import, ast.ImportFrom)))
     names = (name for statement in imports for name in sorted(writes_of(statement).bound))
-    return [name for name in names if name.islower() and _is_never_used(source.data, name.encode())]
+    return [name for name in names if name.islower() and source.scan(_is_never_used, name.encode())]
 
 
 def _is_never_used(data: bytes, name: bytes) -> bool:
@@ -111,7 +112,7 @@ def _is_never_used(data: bytes, name: bytes) -> bool:
 
 @remembered
 def _stars(source: Source, tree: ast.Module) -> list[ast.ImportFrom]:
-    if b"import *" not in source.data:
+    if not source.says(b"import *"):
         return []
     return [each for each in statements_in(tree.body) if isinstance(each, ast.ImportFrom) and each.names[0].name == "*"]
 
@@ -123,7 +124,7 @@ def _registrations(source: Source, tree: ast.Module) -> list[tuple[int, str]]:
         is_call = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
         calls = [statement.value] if is_call else getattr(statement, "decorator_list", ())  # type: ignore[attr-defined]
         found += [(index, name) for call in calls if (name := root_name(call))]
-        if isinstance(statement, ast.ClassDef) and statement.bases and b"__init_subclass__" in source.data:
+        if isinstance(statement, ast.ClassDef) and statement.bases and source.says(b"__init_subclass__"):
             found.append((index, statement.name))
     return found
 

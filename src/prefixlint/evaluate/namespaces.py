@@ -4,7 +4,7 @@ import ast
 
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.run import Frame, Place
-from prefixlint.evaluate.syntax import all_writes, last_name, root_name
+from prefixlint.evaluate.syntax import DEFINITIONS, all_writes, last_name, root_name
 from prefixlint.evaluate.values import MISSING, OVER_BUDGET, Missing, Value
 from prefixlint.project.source import Source, remembered
 lazy from prefixlint.evaluate.statements import execute
@@ -34,6 +34,8 @@ class Namespace:
             return
         self._done.add(index)
         frame, statement = self.frame, self.statements[index]
+        if not isinstance(statement, DEFINITIONS):
+            frame.run.project.memory.reads.add(statement)
         resumed = self._position, frame.target, frame.allowance
         self._position = index
         try:

@@ -15,6 +15,7 @@ from prefixlint.evaluate.unknowns import is_on_road
 from prefixlint.evaluate.values import MISSING, Builtin, Missing, Seq, Unknown, Value, known, number
 from prefixlint.libraries.clocks import Duration, duration_of, seconds_in
 from prefixlint.libraries.concurrency import wait
+from prefixlint.project.memory import TextOf
 from prefixlint.request import DAY, MINUTE
 lazy from prefixlint.libraries.cron import gap_of_fields, gap_of_line
 
@@ -151,6 +152,7 @@ def _beat_entries(job: Job, run: Run) -> Iterator[tuple[Frame, ast.expr]]:
         return
     words = (b"beat_schedule", b"BEAT_SCHEDULE", b"add_periodic_task")
     for path in sorted({path for word in words for path in project.mentioning(word)}):
+        project.memory.reads.add(TextOf(path))
         if (source := project.source(path)) and name in source.data:
             for schedule in filter(None, (_schedule_of(job.name, node) for node in ast.walk(source.tree))):
                 yield globals_of(source, run).frame, schedule

@@ -1,12 +1,19 @@
 """Answers that hold until a file that they rest on is edited, so that an editor repeats only what an edit touches."""
 
+import ast
 from collections.abc import Callable, Hashable
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
-type Read = str | bytes
-"""The path of a file or a folder, or a word that all files were searched for."""
+type Read = str | bytes | TextOf | ast.AST
+"""The path of a file or a folder, a word that all files were searched for, or a function or statement that was run."""
 EVERYTHING: Read = ""
 """For an answer that any edit may change."""
+
+
+class TextOf(NamedTuple):
+    """Every character of a file, where its path stands only for its code."""
+
+    path: str
 
 
 class Memory:
@@ -29,6 +36,6 @@ class Memory:
         self.reads |= known[1]
         return cast("Answer", known[0])
 
-    def forget(self, read: Read) -> None:
-        stale = {read, EVERYTHING}
+    def forget(self, *reads: Read) -> None:
+        stale = {*reads, EVERYTHING}
         self._answers = {question: known for question, known in self._answers.items() if stale.isdisjoint(known[1])}

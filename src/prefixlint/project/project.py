@@ -1,5 +1,6 @@
 """The files of the checked project. Each is read once, and parsed only when a question needs it."""
 
+import ast
 import os
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import cached_property
@@ -14,9 +15,10 @@ from prefixlint.project import globs, notebooks
 from prefixlint.project.encoding import encode
 from prefixlint.project.imports import Imports
 from prefixlint.project.knowledge import Knowledge
-from prefixlint.project.memory import EVERYTHING, Memory
+from prefixlint.project.memory import EVERYTHING, Memory, TextOf
 from prefixlint.project.reading import read_bytes
 from prefixlint.project.source import Source
+lazy from prefixlint.project.retyping import retype
 
 MAX_PARSED_BYTES = 8_000_000
 """A syntax tree takes over a hundred times the memory of its code."""
@@ -64,16 +66,27 @@ class Project:
             return False
         self.skipped = [file for file in self.skipped if file.path != path]
         self._texts.pop(path, None)
-        self.memory.forget(path)
-        if path in self.contents:
-            self._sources.pop(path, None)
+        if path not in self.contents:
+            self.memory.forget(path)
+        else:
             self._facts.pop(path, None)
             data = self.contents[path] = self._code(path) or b""
+            self.memory.forget(TextOf(path), self._retype(path) or path)
             for word, paths in self._mentions.items():
                 if (word in data) != (path in paths):
                     self._mentions[word] = sorted({*paths} ^ {path})
                     self.memory.forget(word)
         return path in self.contents or not self.memory.reads.isdisjoint((path, EVERYTHING))
+
+    def _retype(self, path: str) -> ast.AST | None:
+        """The one unit that changed in a file whose tree can be kept."""
+        old = self._sources.pop(path, None)
+        if old is None or path.endswith(notebooks.SUFFIX):
+            return None
+        new = self._parse(path)
+        unit = retype(old, new) if new else None
+        self._sources[path] = old if unit else new
+        return unit
 
     def _is_unchanged(self, path: str) -> bool:
         if path in self.contents:
@@ -110,7 +123,7 @@ class Project:
 
     def recall_of[Answer](self, path: str, question: Hashable, work_out: Callable[[bytes], Answer]) -> Answer:
         """A fact about one file's code, which is kept until that file is edited."""
-        self.memory.reads.add(path)
+        self.memory.reads.add(TextOf(path))
         facts = self._facts.setdefault(path, {})
         if question not in facts:
             facts[question] = work_out(self.contents[path])

@@ -1,14 +1,16 @@
 """One parsed Python file."""
 
 import ast
+import operator
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property, wraps
 from typing import Any
 
 from prefixlint.span import Span
 
 type Located = ast.expr | ast.stmt | ast.arg | ast.keyword | ast.pattern
+type Scan = tuple[Callable[..., Any], *tuple[Hashable, ...]]
 
 
 class _Spans(dict[Located, Span]):
@@ -28,11 +30,35 @@ class Source:
     def __init__(self, path: str, data: bytes) -> None:
         """Raises `SyntaxError` and the like when the file does not parse."""
         self.path = path
-        self.data = data
         with warnings.catch_warnings(action="ignore"):
             self.tree = ast.parse(data, path)
-        self.span: Callable[[Located], Span] = _Spans(path).__getitem__
+        self._scans: dict[Scan, Any] = {}
+        self.reset(data)
+
+    def reset(self, data: bytes) -> None:
+        """Take the text that the tree now stands for."""
+        self.data = data
+        self.span: Callable[[Located], Span] = _Spans(self.path).__getitem__
         self.memos: dict[object, dict[Any, Any]] = {}
+        self.__dict__.pop("byte_lines", None)
+
+    def scan[Fact](self, read: Callable[..., Fact], *arguments: Hashable) -> Fact:
+        """`read(data, *arguments)`. A run learns of the whole text only this way, so that an edit can be weighed."""
+        question: Scan = (read, *arguments)
+        if question not in self._scans:
+            self._scans[question] = read(self.data, *arguments)
+        fact: Fact = self._scans[question]
+        return fact
+
+    @property
+    def kilobytes(self) -> int:
+        return len(self.data) // 1000
+
+    def says(self, word: bytes) -> bool:
+        return self.scan(operator.contains, word)
+
+    def scans_alike(self, data: bytes) -> bool:
+        return all(read(data, *arguments) == fact for (read, *arguments), fact in self._scans.items())
 
     @cached_property
     def byte_lines(self) -> list[bytes]:

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from prefixlint.libraries.stores.sql_terms import Terms, split, terms_of, words
+from prefixlint.project.memory import TextOf
 from prefixlint.project.project import Project
 
 _LONGEST_DEFINITION = 4000
@@ -36,7 +37,7 @@ def schema_in(project: Project, table: str) -> Schema:
     """Tables are often made by code that is far from any request, so the definition is looked for as text."""
     start = re.compile(rb"(?i)create table\s+(?:if not exists\s+)?(?:\w+\.)?%b\s*(?=\()" % re.escape(table.encode()))
     for path in (*project.mentioning(b"CREATE TABLE"), *project.mentioning(b"create table")):
-        project.memory.reads.add(path)
+        project.memory.reads.add(TextOf(path))
         if found := start.search(data := project.contents[path]):
             code = data[found.end() : found.end() + _LONGEST_DEFINITION].decode(errors="replace")
             body = terms_of(re.sub(r"""["']|\\n""", " ", code))[0]

@@ -22,10 +22,14 @@ def open_work(sql: str, place: Place, followed: Selection | None = None) -> Sele
     name, column = query.groups()
     table = table_named(name.lower(), place.run)
     update = re.compile(rb"(?i)update\s+%b\s+set\s+%b\s*=" % (name.encode(), column.encode()))
-    if not update.search(place.frame.source.data):
+    if not place.frame.source.scan(_matches, update):
         return followed
     unseen = place.changing(Kind.STATE)
     unseen.name = table.name
     unseen.origins = (unseen.origins[0]._replace(label=f"SELECT ... FROM {name}", guessed=True),)
     rows = [Row(each) for each in samples_of(unseen, place).items if type(each) is Unknown]
     return Selection(table, unseen, [], rows, [])
+
+
+def _matches(data: bytes, pattern: re.Pattern[bytes]) -> bool:
+    return pattern.search(data) is not None
