@@ -1,5 +1,8 @@
 """What can be told of the client object that a method is called on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from prefixlint.apis.hosts import Host, host_at
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.values import MISSING, Missing, Unknown, Value
@@ -29,10 +32,12 @@ def host_of(url: Value | Missing) -> Host:
     return Host.MAKER if url is MISSING or url is None else host_at(spelled(url))
 
 
-def leave_in_flight(call: Call, sent_before: int) -> None:
-    """The call made a coroutine, so its first request starts together with others until it is awaited."""
-    run = call.run
-    if len(run.requests) > sent_before:
+@contextmanager
+def as_coroutine(call: Call, *, is_async: bool = True) -> Iterator[None]:
+    """The first request that a coroutine sends starts together with others, until it is awaited."""
+    run, sent_before = call.run, len(call.run.requests)
+    yield
+    if is_async and len(run.requests) > sent_before:
         run.in_flight.append((len(run.active), run.requests[sent_before]))
 
 

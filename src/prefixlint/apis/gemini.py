@@ -2,7 +2,7 @@
 
 from copy import replace
 
-from prefixlint.apis.clients import is_mentioned, leave_in_flight
+from prefixlint.apis.clients import as_coroutine, is_mentioned
 from prefixlint.apis.draft import Draft
 from prefixlint.apis.entrances import entrance
 from prefixlint.apis.markers import KEY
@@ -216,11 +216,8 @@ def _generate(callee: Unknown, call: Call) -> Value | Missing:
     is_client = ".models.generate_content" in callee.name
     if not is_client and not any(is_mentioned(word, call) for word in (b"generativeai", b"vertexai")):
         return MISSING
-    sent_before = len(call.run.requests)
-    reply = gemini_draft(call, _arguments(call, "contents")).send()
-    if ".aio." in callee.name:
-        leave_in_flight(call, sent_before)
-    return reply
+    with as_coroutine(call, is_async=".aio." in callee.name):
+        return gemini_draft(call, _arguments(call, "contents")).send()
 
 
 @matcher("create")

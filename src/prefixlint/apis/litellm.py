@@ -1,6 +1,6 @@
 """LiteLLM, which takes chat messages for any provider and can place markers itself."""
 
-from prefixlint.apis.clients import host_of, is_mentioned, leave_in_flight, send_together
+from prefixlint.apis.clients import as_coroutine, host_of, is_mentioned, send_together
 from prefixlint.apis.entrances import entrance
 from prefixlint.apis.hosts import Host
 from prefixlint.apis.injection import inject_markers
@@ -16,7 +16,7 @@ API = "litellm"
 _GLOBAL_SWITCH = b"litellm.enable_anthropic_prompt_caching = True"
 """It may be set in any module."""
 _ROUTES = {"openrouter": Host.OPENROUTER, "deepseek": Host.DEEPSEEK, "litellm_proxy": Host.UNSEEN}
-_CALLS = rb"\b(?:a?completion|a?responses|batch_completion)(?=\s*[(,)])"
+_CALLS = rb"\b(?:a?completion|a?responses|batch_completion)(?=\s*[(,)]| *\r?\n)"
 
 entrance(b"litellm", _CALLS)
 entrance(b"router.acompletion", _CALLS)
@@ -95,11 +95,8 @@ def _call(callee: Unknown, call: Call) -> Value | Missing:
     arguments = _arguments(call, ("input", "model")) if is_responses else _arguments(call)
     if "Router()" in callee.name and callee.parent and callee.parent.made_by:
         arguments = _routed(arguments, callee.parent.made_by)
-    sent_before = len(call.run.requests)
-    reply = _send(call, arguments, is_responses=is_responses)
-    if name.startswith("a"):
-        leave_in_flight(call, sent_before)
-    return reply
+    with as_coroutine(call, is_async=name.startswith("a")):
+        return _send(call, arguments, is_responses=is_responses)
 
 
 @matcher("batch_completion")

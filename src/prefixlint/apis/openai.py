@@ -4,7 +4,7 @@ import re
 from copy import replace
 
 from prefixlint.apis.anthropic import add_settings
-from prefixlint.apis.clients import client_option, host_of, leave_in_flight
+from prefixlint.apis.clients import as_coroutine, client_option, host_of
 from prefixlint.apis.draft import Draft
 from prefixlint.apis.entrances import entrance
 from prefixlint.apis.hosts import Host, family_at
@@ -256,9 +256,6 @@ def _call(callee: Unknown, call: Call) -> Value | Missing:
     found = _METHOD.search(callee.name)
     if found is None or not (call.keywords.rest or {"model", "messages", "input"} & call.keywords.items.keys()):
         return MISSING
-    sent_before = len(call.run.requests)
     make_draft = responses_draft if found[1] == "responses" else chat_draft
-    reply = make_draft(call, call.keywords, host=client_host(callee)).send()
-    if "Async" in callee.name:
-        leave_in_flight(call, sent_before)
-    return reply
+    with as_coroutine(call, is_async="Async" in callee.name):
+        return make_draft(call, call.keywords, host=client_host(callee)).send()

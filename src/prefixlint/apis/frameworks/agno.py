@@ -2,7 +2,7 @@
 
 import re
 
-from prefixlint.apis.clients import host_of, leave_in_flight
+from prefixlint.apis.clients import as_coroutine, host_of
 from prefixlint.apis.frameworks.framework_draft import FrameworkDraft, is_unseen_agent
 from prefixlint.apis.frameworks.histories import kept_history, latest
 from prefixlint.apis.frameworks.tools import (
@@ -73,10 +73,8 @@ class Agent(LibraryObject):
         return AgentRun(self, call).result()
 
     def method_arun(self, call: Call) -> Value:
-        sent_before = len(call.run.requests)
-        reply = self.method_run(call)
-        leave_in_flight(call, sent_before)
-        return reply
+        with as_coroutine(call):
+            return self.method_run(call)
 
     def method_cli_app(self, call: Call) -> Value:
         return serve(lambda question: self.method_run(Call(call.place, [question])), call)

@@ -1,6 +1,6 @@
 """Instructor, which wraps any provider's client and asks for an answer in the shape of a class."""
 
-from prefixlint.apis.clients import client_option, host_of, leave_in_flight
+from prefixlint.apis.clients import as_coroutine, client_option, host_of
 from prefixlint.apis.frameworks.framework_draft import FrameworkDraft
 from prefixlint.apis.frameworks.tools import schema_tool
 from prefixlint.apis.frameworks.versions import Releases
@@ -40,11 +40,9 @@ class Client(LibraryObject):
         return _HOSTS.get(self.provider, Host.MAKER if self.provider in _MAKERS else Host.OTHER)
 
     def _create(self, call: Call) -> Value:
-        sent_before = len(call.run.requests)
-        reply = InstructorDraft(call, self).send()
-        if self.option("async_client") is True or "Async" in getattr(self.wrapped, "name", ""):
-            leave_in_flight(call, sent_before)
-        return reply
+        is_async = self.option("async_client") is True or "Async" in getattr(self.wrapped, "name", "")
+        with as_coroutine(call, is_async=is_async):
+            return InstructorDraft(call, self).send()
 
 
 class InstructorDraft(FrameworkDraft):

@@ -1,6 +1,6 @@
 """LlamaIndex's models, and the agents that call them."""
 
-from prefixlint.apis.clients import host_of, leave_in_flight
+from prefixlint.apis.clients import as_coroutine, host_of
 from prefixlint.apis.frameworks.framework_draft import FrameworkDraft
 from prefixlint.apis.frameworks.tools import Tool, agent_loop, definitions, schema_tool, tool_result
 from prefixlint.apis.frameworks.versions import Releases
@@ -68,10 +68,8 @@ class Model(LibraryObject):
         return self.ask(call.items(0, "messages"), None, call)
 
     def method_achat(self, call: Call) -> Value:
-        sent_before = len(call.run.requests)
-        reply = self.method_chat(call)
-        leave_in_flight(call, sent_before)
-        return reply
+        with as_coroutine(call):
+            return self.method_chat(call)
 
     def method_complete(self, call: Call) -> Value:
         return self.ask([_message("user", call.get(0, "prompt"), call)], None, call)

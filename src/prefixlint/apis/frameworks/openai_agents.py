@@ -1,6 +1,6 @@
 """The OpenAI Agents SDK."""
 
-from prefixlint.apis.clients import host_of, leave_in_flight
+from prefixlint.apis.clients import as_coroutine, host_of
 from prefixlint.apis.frameworks.framework_draft import FrameworkDraft
 from prefixlint.apis.frameworks.histories import kept_history
 from prefixlint.apis.frameworks.tools import (
@@ -210,8 +210,5 @@ def _console(_name: str, call: Call) -> Value:
 def _run(callee: Unknown, call: Call) -> Value | Missing:
     if not (callee.name.startswith(PACKAGE) and "Runner" in callee.name):
         return MISSING
-    sent_before = len(call.run.requests)
-    result = AgentRun(call).result()
-    if callee.name.endswith("run"):
-        leave_in_flight(call, sent_before)
-    return result
+    with as_coroutine(call, is_async=callee.name.endswith("run")):
+        return AgentRun(call).result()

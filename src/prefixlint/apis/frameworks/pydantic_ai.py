@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from prefixlint.apis.clients import host_of, leave_in_flight
+from prefixlint.apis.clients import as_coroutine, host_of
 from prefixlint.apis.entrances import entrance
 from prefixlint.apis.frameworks.framework_draft import is_unseen_agent
 from prefixlint.apis.frameworks.pydantic_ai_draft import PACKAGE, Instructions, PydanticDraft
@@ -91,10 +91,8 @@ class Agent(LibraryObject):
         return AgentRun(self, call).result()
 
     def method_run(self, call: Call) -> Value:
-        sent_before = len(call.run.requests)
-        result = self.method_run_sync(call)
-        leave_in_flight(call, sent_before)
-        return result
+        with as_coroutine(call):
+            return self.method_run_sync(call)
 
     def method_to_web(self, call: Call) -> Value:
         given = dict_of({name: call.get(None, name) for name in ("deps", "model_settings")}, call.span)

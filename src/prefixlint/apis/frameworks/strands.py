@@ -1,6 +1,6 @@
 """Strands Agents."""
 
-from prefixlint.apis.clients import host_of, leave_in_flight
+from prefixlint.apis.clients import as_coroutine, host_of
 from prefixlint.apis.frameworks.framework_draft import FrameworkDraft, is_unseen_agent
 from prefixlint.apis.frameworks.histories import latest
 from prefixlint.apis.frameworks.tools import Tool, agent_loop, definitions, schema_tool, tool_result
@@ -64,10 +64,8 @@ class Agent(LibraryObject):
         return reply
 
     def method_invoke_async(self, call: Call) -> Value:
-        sent_before = len(call.run.requests)
-        reply = self.call(call)
-        leave_in_flight(call, sent_before)
-        return reply
+        with as_coroutine(call):
+            return self.call(call)
 
     def method_structured_output(self, call: Call) -> Value:
         """This sends one request, and keeps nothing of it."""

@@ -2,7 +2,7 @@
 
 import ast
 
-from prefixlint.apis.clients import leave_in_flight, send_together
+from prefixlint.apis.clients import as_coroutine, send_together
 from prefixlint.apis.frameworks.langchain.messages import PromptValue
 from prefixlint.apis.frameworks.tools import acting_as
 from prefixlint.apis.objects import LibraryObject, parameter_names
@@ -31,10 +31,8 @@ class Runnable(LibraryObject):
         return self.run(call.get(0, "input"), call)
 
     def method_ainvoke(self, call: Call) -> Value:
-        sent_before = len(call.run.requests)
-        result = self.method_invoke(call)
-        leave_in_flight(call, sent_before)
-        return result
+        with as_coroutine(call):
+            return self.method_invoke(call)
 
     def method_stream(self, call: Call) -> Value:
         result = self.method_invoke(call)
