@@ -7,9 +7,9 @@ import os
 import pickle
 import signal
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
-from typing import IO, Any, NoReturn
+from typing import IO, Any, NoReturn, Self
 lazy import fcntl
 
 from prefixlint.discover.references import spots_on
@@ -31,19 +31,24 @@ class Fork[Question: Hashable, Answer]:
 
     def __init__(self, project: Project, questions: Sequence[Question], answer: Callable[[Question], Answer]) -> None:
         self._project = project
+        self._work_out = answer
         self._indexes = {question: index for index, question in enumerate(questions)}
         self._answers: dict[int, Answer] = {}
         # Shared by both processes. If they take a question at the same moment, it is only answered twice.
         self._takers = mmap.mmap(-1, len(questions))
+        self._pid: int | None = None
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[Self]:
         reading, writing = os.pipe()
         with contextlib.suppress(AttributeError, OSError):
             fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-        self._pid = os.fork()
-        if not self._pid:
-            os.close(reading)
-            self._serve(answer, os.fdopen(writing, "wb"))
-        os.close(writing)
-        self._pipe = os.fdopen(reading, "rb")
+        with os.fdopen(reading, "rb") as self._pipe:
+            try:
+                self._start(writing)
+                yield self
+            finally:
+                self._stop()
 
     def answer(self, question: Question) -> Answer | None:
         """None if the second process has not begun on it, and now never will, or if that process has died."""
@@ -58,20 +63,33 @@ class Fork[Question: Hashable, Answer]:
                 self._answers.update(_Reader(self._pipe, self._project).load())
         return self._answers.get(index)
 
-    def close(self) -> None:
-        os.kill(self._pid, signal.SIGKILL)
-        os.waitpid(self._pid, 0)
-        self._pipe.close()
+    def _start(self, writing: int) -> None:
+        """Ctrl-C waits until there is an id to stop the new process by. That process itself never hears it."""
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        with contextlib.suppress(OSError):  # Under a cap on processes or memory, this one answers everything.
+            self._pid = os.fork()
+        if self._pid == 0:
+            self._pipe.close()
+            self._serve(os.fdopen(writing, "wb"))
+        os.close(writing)
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
-    def _serve(self, answer: Callable[[Question], Answer], pipe: IO[bytes]) -> NoReturn:
-        """Whatever goes wrong, Ctrl-C included, the first process does the work again and reports it."""
+    def _stop(self) -> None:
+        # Where SIGCHLD is ignored, a process that has ended is gone at once, and its id may be another's.
+        with contextlib.suppress(ChildProcessError, ProcessLookupError):
+            if self._pid and os.waitpid(self._pid, os.WNOHANG)[0] == 0:
+                os.kill(self._pid, signal.SIGKILL)
+                os.waitpid(self._pid, 0)
+
+    def _serve(self, pipe: IO[bytes]) -> NoReturn:
+        """Whatever goes wrong, the first process does the work again and reports it."""
         try:
             for question, index in self._indexes.items():
                 if self._takers[index] != _FIRST:
                     self._takers[index] = _SECOND
                     writer = pickle.Pickler(pipe)
                     writer.dispatch_table = {**copyreg.dispatch_table, Hop: _address}
-                    writer.dump({index: answer(question)})
+                    writer.dump({index: self._work_out(question)})
                     pipe.flush()
         finally:
             os._exit(0)

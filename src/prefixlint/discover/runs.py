@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -70,7 +70,7 @@ class Runner:
         if not (questions and steps >= WORTH_A_FORK and can_fork()):
             yield
             return
-        with closing(Fork(self.project, questions, self._work_for_another)) as fork:
+        with Fork(self.project, questions, self._work_for_another).running() as fork:
             self._forks.append(fork)
             yield
             self._forks.remove(fork)
