@@ -2,7 +2,8 @@
 
 import ast
 import os
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
@@ -94,6 +95,16 @@ class Project:
             return not path.endswith(notebooks.SUFFIX) and self._code(path) == self.contents[path]
         known = self._texts.pop(path, None)
         return known is not None and self.text(path) == known
+
+    @contextmanager
+    def part(self, paths: Sequence[str]) -> Iterator[Project]:
+        """A project of some of the files. What it skips and reads is noted here, and its syntax trees go with it."""
+        part = Project(Path(self.root), (), self.knowledge, boundary=Path(self._boundary), overlays=self._overlays)
+        part.contents = {path: self.contents[path] for path in paths}
+        part.size = sum(map(len, part.contents.values()))
+        part.skipped, part._texts = self.skipped, self._texts
+        yield part
+        self.memory.reads.update(map(TextOf, paths), (read for read in part.memory.reads if isinstance(read, str)))
 
     @cached_property
     def imports(self) -> Imports:
