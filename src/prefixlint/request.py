@@ -64,6 +64,8 @@ class Origin(NamedTuple):
     guessed: bool = False
     made_at: Span | None = None
     """For the order of a set, where the set was made."""
+    options: int = 0
+    """For a random pick among a known number of things, how many there are."""
 
     @property
     def is_daily(self) -> bool:

@@ -85,7 +85,7 @@ class Draft:
 
     def set_model(self, value: Value) -> None:
         value, request = settled(value, self.call.run), self.request
-        value = to_text(value, self.place) if type(value) is Instance else value
+        value = self._spelt(value)
         request.model = known(value) or self.call.run.project.knowledge.default_model
         if type(value) is Text and value.known and value.parts[-1].trail:
             request.model_span = value.parts[-1].trail[0].span
@@ -138,7 +138,8 @@ class Draft:
     def add_turn(self, role: str, content: Value, span: Span, *, is_opaque: bool = False) -> None:
         for index, (item, order) in enumerate(self._items(content, span)):
             label = f"messages[{self._messages}]" + (f".content[{index}]" if type(content) is Seq else "")
-            block = self._block(item, Section.MESSAGES, label, span)
+            is_last = type(content) is Seq and item is content.items[-1]
+            block = self._block(item, Section.MESSAGES, label, span, is_last=is_last)
             is_hidden = is_opaque or any(part.reason == HISTORY for part in block.parts)
             self._add(replace(block, role=role, message=self._messages, is_opaque=is_hidden), order)
         self._messages += 1
@@ -245,9 +246,15 @@ class Draft:
             return fields_of(value, self.place)
         return plain if isinstance(value, Native) and (plain := value.plain()) is not MISSING else value
 
+    def _spelt(self, value: Value) -> Value:
+        """A member of an enum is sent as its value."""
+        if type(value) is not Instance:
+            return value
+        return to_text(value.fields.get("value") if value.cls.is_enum else value, self.place)
+
     def _role(self, message: Value) -> str:
         role = _field(message, "role")
-        role = settled(role, self.call.run) if type(role) is not Instance else to_text(role, self.place)
+        role = self._spelt(settled(role, self.call.run))
         if type(role) is Unknown:
             is_reply = any(origin.kind is Kind.REPLY for origin in role.origins)
             return role.roles[0] if role.roles else "assistant" if is_reply else ""
@@ -271,7 +278,7 @@ class Draft:
         if marker := self.read_marker(message):
             self.mark_message(marker, content, section)
 
-    def _block(self, value: Value, section: Section, label: str, span: Span) -> Block:
+    def _block(self, value: Value, section: Section, label: str, span: Span, *, is_last: bool = False) -> Block:
         keys = value.items.keys() if type(value) is Dict else ()
         kind = known(entry(value, "type")) or next((_KEYED_TYPES[k] for k in _KEYED_TYPES if k in keys), "text")
         text = entry(value, "text") if kind in _TEXT_TYPES else MISSING
@@ -286,6 +293,9 @@ class Draft:
         elif type(value) is Dict:
             span = value.span or span
         block = Block(section, label, self._parts(value if text is MISSING else text, span), span, marker, kind)
+        if is_last and kind in _THINKING_TYPES and _is_from_reply(block):
+            # The samples of a reply are all of the first kind that is tested for. A real one ends in text or a call.
+            block = replace(block, type="text")
         if problem := marker and _unmarkable(block):
             self.reject(BadMarker(marker.span, f"the marker is on {problem}", "mark a block before it"))
             return replace(block, marker=None)
@@ -325,6 +335,10 @@ def _only_samples(value: Unknown) -> bool:
     """Whether the program has added nothing to an unknown list, which can then stay one block."""
     assert value.samples is not None
     return not value.samples.order and all(type(item) is Unknown and item.parent for item in value.samples.items)
+
+
+def _is_from_reply(block: Block) -> bool:
+    return any(origin.kind is Kind.REPLY for part in block.parts for origin in part.origins)
 
 
 def _unmarkable(block: Block) -> str:

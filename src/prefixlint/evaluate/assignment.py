@@ -11,7 +11,7 @@ from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.subscripts import delete_item, get_item, set_item, set_slice
 from prefixlint.evaluate.symbols import member_of
 from prefixlint.evaluate.values import MISSING, Seq, Unknown, Value
-from prefixlint.evaluate.windows import note_cut
+from prefixlint.evaluate.windows import note_answer, note_cut
 lazy from prefixlint.evaluate.expressions import evaluate, evaluate_bounds
 
 
@@ -51,6 +51,7 @@ def _unpacked(targets: list[ast.expr], value: Value, place: Place) -> list[Value
 
 def execute_assign(node: ast.Assign, frame: Frame) -> None:
     value = evaluate(node.value, frame)
+    note_answer(node.value, value, frame)
     for target in node.targets:
         if frame.run.unordered and type(target) is ast.Name and _reads(node.value, target.id):
             write_name(target.id, value, Place(frame, target), is_update=True)

@@ -19,6 +19,7 @@ from prefixlint.evaluate.symbols import slot_of
 from prefixlint.evaluate.syntax import is_abstract, is_generator, is_walker, last_name
 from prefixlint.evaluate.unknowns import call_unknown
 from prefixlint.evaluate.values import (
+    DECLARED_STABLE,
     MISSING,
     OVER_BUDGET,
     UNMODELLED,
@@ -223,4 +224,4 @@ def told_result(name: str, call: Call) -> Value | Missing:
         return SENDERS[knowledge.request_functions[name]](call)
     if name in knowledge.changing_functions:
         return call.place.changing(Kind.STATE)
-    return call.place.unknown("declared stable", name + "()") if name in knowledge.stable_functions else MISSING
+    return call.place.unknown(DECLARED_STABLE, name + "()") if name in knowledge.stable_functions else MISSING

@@ -31,6 +31,7 @@ lazy from prefixlint.evaluate.expressions import evaluate
 
 SMALL_COUNT = 4
 """A size above this is a threshold that is seldom passed, not a check for a few items."""
+_LARGE_COUNT = 1000
 _CONTENT = re.compile(r"(?:content|text|parts|blocks|role|\(\))$")
 _COMMAND = re.compile(r"[/!:\\]\w")
 
@@ -126,18 +127,20 @@ def _implied(claim: Claim, run: Run) -> bool | None:
 
 def _choose(value: Value, claim: Claim | None, place: Place, wish: Wish) -> bool:
     if wish.strength is Strength.FIRM:
+        if wish.outcome and claim and _is_about_context(claim) and not is_fresh_text(value):
+            place.run.note(Happening.OCCASION, place.span)
         return wish.outcome
     if claim is None and is_clock(value):
         return True
-    if claim and claim.test == "exceeds" and _is_threshold(claim.other):
+    if claim and claim.test == "exceeds" and _is_threshold(claim):
         if _measures_an_item(claim, place):
             return wish.outcome
-        return _is_fresh_text(value) and place.run.choices.vary(place.span, key_of(value), usual=False)
+        return is_fresh_text(value) and place.run.choices.vary(place.span, key_of(value), usual=False)
     if wish.strength is Strength.LURED:
         return wish.outcome
     if type(value) is Unknown and value.default is not MISSING:
         return bool(known_truth(value.default))
-    if claim and claim.test == "contains" and _is_fresh_text(value):
+    if claim and claim.test == "contains" and is_fresh_text(value):
         return place.run.choices.vary(place.span, key_of(value), usual=wish.outcome)
     if type(value) is Unknown and value.reason == HISTORY:
         return _of_plain_message(value, claim, wish)
@@ -168,9 +171,15 @@ def _is_kind_of_reply(claim: Claim | None) -> bool:
     return is_reply and type(subject) is Unknown and subject.name.endswith(".type")
 
 
-def _is_threshold(bound: Value) -> bool:
-    size = number(bound)
-    return size is None or size > SMALL_COUNT
+def _is_threshold(claim: Claim) -> bool:
+    size = number(claim.other)
+    return size is None or size > SMALL_COUNT or (isinstance(size, float) and _is_about_context(claim))
+
+
+def _is_about_context(claim: Claim) -> bool:
+    """Whether it says that a conversation has grown large."""
+    is_in_tokens = "token" in getattr(claim.subject, "name", "") and claim.other != 0
+    return claim.test == "exceeds" and (is_in_tokens or (number(claim.other) or 0) >= _LARGE_COUNT)
 
 
 def _measures_an_item(claim: Claim, place: Place) -> bool:
@@ -190,7 +199,7 @@ def note_setting(value: Value, choice: Hashable, run: Run) -> None:
         run.opt_ins |= {choice}
 
 
-def _is_fresh_text(value: Value) -> bool:
+def is_fresh_text(value: Value) -> bool:
     """Whether a value comes from what a user wrote."""
     if type(value) is not Unknown or value.reason == HISTORY:
         return False
@@ -217,7 +226,7 @@ def _learn(value: Value, claim: Claim | None, place: Place, *, outcome: bool) ->
 def _is_command(claim: Claim) -> bool:
     """Whether a user asks for this branch in so many words, as with `/compact` or `yes`."""
     word, subject = known(claim.other), claim.subject
-    if word is None or not _is_fresh_text(subject):
+    if word is None or not is_fresh_text(subject):
         return False
     assert isinstance(subject, Unknown)
     is_field = "." in subject.name.partition(".lower")[0] and not any(o.kind is Kind.INPUT for o in subject.origins)

@@ -143,7 +143,12 @@ def _boolean(node: ast.BoolOp, frame: Frame) -> Value:
 
 
 def _is_left_to_default(value: Value, node: ast.BoolOp, frame: Frame) -> bool:
-    """In a constructor's `prompt or DEFAULT`, a look at the prompt learns something only from the default."""
+    """In a constructor's `prompt or DEFAULT`, a look at the prompt learns something only from the default.
+
+    Likewise in `send or completion`, where the road goes through the default.
+    """
+    if frame.target is node.values[-1] and type(value) is Unknown and not value.is_external:
+        return True
     is_looking = frame.run.wanted is not None and frame.run.setting_up > 0
     return is_looking and type(value) is Unknown and value.reason == NO_CALLER and _wish_for_present(node) is PRESENT
 
@@ -161,6 +166,8 @@ def _compare(node: ast.Compare, frame: Frame) -> Value:
     result: Value = True
     for op, comparator in zip(node.ops, node.comparators, strict=True):
         right = evaluate(comparator, frame)
+        if type(op) is ast.NotEq and right is None and type(left) is Unknown and type(comparator) is not ast.Constant:
+            return True  # A check for change, against a value that has not been set yet.
         outcome = compare(type(op), left, right, place)
         if outcome is False:
             return False

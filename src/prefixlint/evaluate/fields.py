@@ -1,6 +1,7 @@
 """State that was set before the entry ran. Only the statements that feed a field are evaluated, when it is read."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
@@ -8,7 +9,7 @@ from msgspec import Struct
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.namespaces import Namespace
 from prefixlint.evaluate.run import Frame, Run
-from prefixlint.evaluate.syntax import Writes, all_writes, last_name, statements_in, words_of
+from prefixlint.evaluate.syntax import SELVES, Writes, all_writes, last_name, statements_in, words_of
 from prefixlint.evaluate.values import (
     MISSING,
     Dict,
@@ -19,11 +20,13 @@ from prefixlint.evaluate.values import (
     Unknown,
     Value,
     derive_key,
+    known,
     make_key,
 )
 from prefixlint.project.source import Source, remembered
 from prefixlint.request import NO_CALLER
 lazy from prefixlint.evaluate.binding import frame_from_outside
+lazy from prefixlint.evaluate.definitions import make_function
 lazy from prefixlint.evaluate.records import as_setting, default_of
 lazy from prefixlint.evaluate.statements import execute
 
@@ -33,6 +36,8 @@ LONG_CONSTRUCTOR = 14
 """Statements. A longer `__init__` is evaluated field by field."""
 _WRITERS_TRIED = 2
 _NO_FILLERS = ("clear", "reset", "close", "remove", "delete", "unregister", "pop", "stop", "shutdown")
+_START_UP = re.compile(r"lifespan|start_?up|on_ready|before_serving|before_first_request")
+_SETS_UP = re.compile(r"(?:set_?up|init|load|prepare|start)")
 
 
 class LazyFields(Struct, eq=False):
@@ -72,15 +77,12 @@ def settle_field(instance: Instance, name: str, run: Run) -> None:
 
 
 def _fill_field(instance: Instance, name: str, run: Run) -> None:
-    """The object's other methods may have run, so a field that is still blank may hold what they put there."""
+    """The object's other methods may have run, so a field may hold what they put there."""
     value = instance.fields.get(name, instance.cls.find(name))
-    if not _is_blank(value):
-        return
-    word = f"self.{name}".encode()
     methods = [
         method
         for cls in instance.cls.mro
-        for node in _functions_with(cls.frame.source, (cls.node, word))
+        for node in _may_set(f"self.{name}", value, cls.frame.source, cls.node)
         if type(method := cls.namespace.get(node.name)) is Function and method.node is node
     ]
     for method in _fillers(methods, f"self.{name}", run):
@@ -101,21 +103,49 @@ def _with_other_arguments(frame: Frame) -> Frame:
 
 
 def fill_global(names: Namespace, name: str) -> None:
-    """Likewise, a blank global may hold what the module's functions put there."""
+    """Likewise, a global may hold what the module's functions put there."""
     frame = names.frame
     value = frame.locals.get(name, MISSING)
-    if value is MISSING or not _is_blank(value) or frame.source.tree in frame.run.route.targets:
+    source, tree = frame.source, frame.source.tree
+    if value is MISSING or tree in frame.run.route.targets:
+        return
+    if not (nodes := _may_set(name, value, source, tree)):
         return
     with frame.run.setup(budget.ASIDE_STEPS):
-        found = (names.get(node.name) for node in _functions_with(frame.source, (frame.source.tree, name.encode())))
-        for function in _fillers([each for each in found if type(each) is Function], name, frame.run):
+        for function in _fillers([make_function(node, frame) for node in nodes], name, frame.run):
             _run_feeders(frame_from_outside(function), name, None, set())
             if not _is_blank(frame.locals[name]):
                 return
 
 
+def _may_set(variable: str, value: Value | Missing, source: Source, scope: ast.Module | ast.ClassDef) -> list[Def]:
+    """Any function may fill a blank. Only one that is called at start-up is sure to come before the first request."""
+    if _is_blank(value):
+        return _functions_with(source, (scope, variable.encode()))
+    return [hook for hook in _hooks(source, scope) if _sets(source, hook, variable)]
+
+
+@remembered
+def _hooks(_source: Source, scope: ast.Module | ast.ClassDef) -> list[Def]:
+    defs = (node for node in scope.body if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)))
+    return [
+        node
+        for node in defs
+        if any(map(_START_UP.search, (node.name, *map(ast.unparse, node.decorator_list))))
+        or (_SETS_UP.match(node.name) and all(arg.arg in SELVES for arg in node.args.args))
+    ]
+
+
+def _sets(source: Source, node: Def, variable: str) -> bool:
+    bound, changed = _function_writes(source, node)
+    is_shared = "." in variable or any(isinstance(statement, ast.Global) for statement in node.body)
+    return variable in changed or (variable in bound and is_shared)
+
+
 def _is_blank(value: Value | Missing) -> bool:
-    return value is MISSING or value is None or (isinstance(value, (Seq, Dict)) and not value.items)
+    return (
+        value is MISSING or value is None or known(value) == "" or (isinstance(value, (Seq, Dict)) and not value.items)
+    )
 
 
 def _fillers(functions: list[Function], variable: str, run: Run) -> list[Function]:

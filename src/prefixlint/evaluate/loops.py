@@ -10,6 +10,7 @@ from prefixlint.evaluate import budget
 from prefixlint.evaluate.decisions import Strength, Wish, decide
 from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.order import UnorderedLoop
+from prefixlint.evaluate.quotas import is_over_quota, newest_that_fit
 from prefixlint.evaluate.run import Frame, Place, Run
 from prefixlint.evaluate.syntax import Exit, contains, exit_of, statements_in
 from prefixlint.evaluate.values import Seq, Value
@@ -39,6 +40,7 @@ class Rounds(Struct, eq=False):
         if requests and self.may_retry and self.sent and _content(requests) == _content(self.sent[-1]):
             # The same request again, in a loop that ends on success, is a retry and no next request.
             del self.run.requests[first:]
+            self.run.time -= requests[0].time - self.sent[-1][0].time
             self.has_retried = True
         elif requests:
             self.sent.append(requests)
@@ -100,7 +102,11 @@ def _looping(node: Located, frame: Frame) -> Iterator[Loop]:
 @remembered
 def _exits(_source: Source, node: Located) -> tuple[Exit | None, bool]:
     body = getattr(node, "body", [])
-    return exit_of(body), any(isinstance(inner, (ast.Return, ast.Break)) for inner in statements_in(body))
+    inner = list(statements_in(body))
+    loops = (each for each in inner if isinstance(each, (ast.For, ast.AsyncFor, ast.While)))
+    nested = {each for loop in loops for each in statements_in(loop.body)}
+    may_leave = any(type(each) is ast.Return or (type(each) is ast.Break and each not in nested) for each in inner)
+    return exit_of(body), may_leave
 
 
 def iterate(node: Located, iterable: ast.expr, frame: Frame, turn: Callable[[Value], Exit | None]) -> Exit | None:
@@ -109,7 +115,7 @@ def iterate(node: Located, iterable: ast.expr, frame: Frame, turn: Callable[[Val
     samplings, sent = run.samplings, len(run.requests)
     sequence = items_of(evaluate(iterable, frame), Place(frame, iterable))
     can_have_more = run.samplings > samplings and len(run.requests) == sent
-    items = sequence.items.copy()
+    items = newest_that_fit(node, sequence.items, frame)
     if not items:
         return None
     unordered = UnorderedLoop(sequence.order) if sequence.order else None
@@ -191,6 +197,8 @@ def _goes_round(node: ast.While, loop: Loop, turn: int) -> bool:
     frame = loop.frame
     if (is_full := window_is_full(node, frame)) is not None:
         return is_full
+    if is_over_quota(node, frame):
+        return True
     if loop.holds_target:
         goes = decide(node.test, frame, Wish(outcome=True, strength=Strength.FIRM))
         return goes or (turn == 0 and frame.run.choices.force)

@@ -68,7 +68,7 @@ class Globals(Namespace):
         fill_global(self, name)
 
     def register(self) -> None:
-        """Run the calls and decorators by which a module enters itself in some registry."""
+        """Run the statements by which a module enters itself in some registry, or sets up another module."""
         run = self.frame.run
         on_road = {hop.function.name for hop in run.route.road if hop.function}
         if self.frame.source.tree in run.route.targets or run.goal:
@@ -124,6 +124,8 @@ def _registrations(source: Source, tree: ast.Module) -> list[tuple[int, str]]:
         is_call = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
         calls = [statement.value] if is_call else getattr(statement, "decorator_list", ())  # type: ignore[attr-defined]
         found += [(index, name) for call in calls if (name := root_name(call))]
+        if isinstance(statement, (ast.Assign, ast.AugAssign)):
+            found += [(index, name) for name in sorted(writes_of(statement).changed)]
         if isinstance(statement, ast.ClassDef) and statement.bases and source.says(b"__init_subclass__"):
             found.append((index, statement.name))
     return found

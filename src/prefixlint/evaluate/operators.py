@@ -8,6 +8,7 @@ from typing import Any
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.clock import clock_arithmetic, is_clock
+from prefixlint.evaluate.comparisons import claim
 from prefixlint.evaluate.formats import percent_format
 from prefixlint.evaluate.iteration import collected, extend, is_history, items_of, samples_of
 from prefixlint.evaluate.mappings import copied, update
@@ -115,9 +116,17 @@ def _on_containers(op: Operator, left: Value, right: Value, place: Place) -> Val
         merged = copied(left, place)
         update(merged, right, place)
         return merged
+    if op is ast.BitAnd and (words := next(filter(_is_words, (left, right)), None)):
+        return claim("contains", words, right if words is left else left, place)
     if op in _SET_OPERATORS and any(type(side) is Seq and side.kind in {"set", "keys"} for side in (left, right)):
         return set_operation(op, left, right, place)
     return MISSING
+
+
+def _is_words(value: Value) -> bool:
+    """Whether it is the set of the words of an unknown text."""
+    word = value.items[0] if type(value) is Seq and value.kind == "set" and value.items else None
+    return type(word) is Unknown and word.name.endswith(".split()[]")
 
 
 def set_operation(op: Operator, left: Value, right: Value, place: Place) -> Seq:

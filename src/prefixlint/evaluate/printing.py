@@ -23,6 +23,7 @@ from prefixlint.evaluate.values import (
     Text,
     Unknown,
     Value,
+    known,
     literal,
 )
 from prefixlint.request import Kind, Part
@@ -47,6 +48,8 @@ def to_text(value: Value, place: Place) -> Text:
     if type(value) is Instance:
         if type(printer := value.cls.find("__str__")) is Function:
             return to_text(Call(place).invoke(printer, value), place)
+        if value.cls.is_enum and value.cls.base_names == {"Enum"} and (name := known(value.fields.get("name"))):
+            return literal(f"{value.cls.name}.{name}", place.span)
         if value.cls.is_enum:
             return to_text(value.fields.get("value"), place)
     return Printer(place).text(value)

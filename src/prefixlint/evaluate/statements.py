@@ -25,7 +25,7 @@ from prefixlint.evaluate.shares import forget_writes, within_share
 from prefixlint.evaluate.steering import takes_body
 from prefixlint.evaluate.syntax import Exit, block_contains, last_name
 from prefixlint.evaluate.values import MISSING, Function, Instance, Native, Value
-from prefixlint.evaluate.windows import is_size_test, note_crossing, window_is_full
+from prefixlint.evaluate.windows import note_answer, window_is_full
 
 _CATCH_ALL = frozenset({"Exception", "BaseException"})
 _PARENTS = {"KeyError": "LookupError", "IndexError": "LookupError", "FileNotFoundError": "OSError"}
@@ -58,6 +58,8 @@ def _expression(node: ast.Expr, frame: Frame) -> None:
 
 def _return(node: ast.Return, frame: Frame) -> Exit:
     frame.result = evaluate(node.value, frame) if node.value else None
+    if node.value:
+        note_answer(node.value, frame.result, frame)
     return Exit.RETURN
 
 
@@ -69,8 +71,6 @@ def _if(node: ast.If, frame: Frame) -> Exit | None:
     taken = window_is_full(node, frame) if type(node.test) is ast.Compare else None
     if taken is None:
         taken = takes_body(node, frame)
-        if is_size_test(frame.source, node.test):
-            note_crossing(node, frame, outcome=taken)
     return execute(node.body if taken else node.orelse, frame)
 
 

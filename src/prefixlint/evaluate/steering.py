@@ -9,7 +9,9 @@ from prefixlint.evaluate.decisions import Strength, Wish, decide
 from prefixlint.evaluate.run import Frame
 from prefixlint.evaluate.syntax import Exit, block_contains, exit_of, last_name
 from prefixlint.evaluate.values import FunctionNode
+from prefixlint.evaluate.windows import is_size_test, note_crossing
 from prefixlint.project.source import Located, Source, remembered
+from prefixlint.request import Happening
 
 LURES = (b"cache_control", b"cachePoint", b"CachePoint", b"_breakpoint", b"CACHE_CONTROL", b"ephemeral")
 """A branch with one of these words may set a marker. Markers are often behind a setting that is off by default."""
@@ -22,8 +24,20 @@ _LEAVING = (Exit.RETURN, Exit.BREAK)
 
 def takes_body(node: ast.If | ast.IfExp, frame: Frame) -> bool:
     wish = _wish(node, frame)
+    run, guesses = frame.run, frame.run.guesses
     outcome = decide(node.test, frame, wish)
-    return wish.outcome if wish.strength is Strength.FIRM and frame.run.choices.force else outcome
+    is_forced = wish.strength is Strength.FIRM and run.choices.force and outcome != wish.outcome
+    if is_size_test(frame.source, node.test):
+        if is_forced:
+            run.note(Happening.OCCASION, frame.source.span(node.test))
+        elif run.guesses == guesses or not _is_length(node.test):
+            note_crossing(node.test, frame, outcome=outcome)
+    return outcome != is_forced
+
+
+def _is_length(test: ast.expr) -> bool:
+    """The length of a history is known. One that has to be guessed is that of a text, such as a question."""
+    return type(test) is ast.Compare and type(test.left) is ast.Call and last_name(test.left) == "len"
 
 
 def _wish(node: ast.If | ast.IfExp, frame: Frame) -> Wish:

@@ -36,6 +36,7 @@ UNRESOLVED = "unresolved name"
 OVER_BUDGET = "work limit"
 OUTSIDE = "from outside the program"
 HISTORY = "a history kept elsewhere"
+DECLARED_STABLE = "declared stable"
 
 EPOCH_BITS = 8
 _EPOCH_MASK = (1 << EPOCH_BITS) - 1

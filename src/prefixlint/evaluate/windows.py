@@ -1,6 +1,7 @@
 """Sliding windows. A window of 50 messages would never fill in a few passes, so it is narrowed until it does."""
 
 import ast
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ ANY_WIDTH = 1000
 """Stands for a width that a user sets."""
 KEPT_SHARE = 0.8
 """A trim that keeps less than this share of its threshold is a compaction: it leaves room to grow again."""
+_SIZE = re.compile(rb"len\(|token|size|threshold|(?:message|msg|turn|word|char)s?_count|%|_?000\b", re.IGNORECASE)
 
 
 def width(size: int) -> int:
@@ -154,24 +156,40 @@ def _when_full(node: Guard, function: FunctionNode | None) -> Sequence[ast.AST]:
     return block if len(block) <= NARROWEST else []
 
 
-def note_crossing(node: ast.If, frame: Frame, *, outcome: bool) -> None:
+def note_crossing(test: ast.expr, frame: Frame, *, outcome: bool) -> None:
     """What follows a size test is occasional only on the turn when its outcome changes, and never for each item."""
     run = frame.run
     if run.loops and run.loops[-1].frame is frame and not run.loops[-1].has_sent(run):
         return
-    if run.memory.get(("size test", node), outcome) != outcome:
-        run.note(Happening.OCCASION, frame.source.span(node.test))
-    run.memory["size test", node] = outcome
+    if run.memory.get(("size test", test), outcome) != outcome:
+        run.note(Happening.OCCASION, frame.source.span(test))
+    run.memory["size test", test] = outcome
 
 
 @remembered
 def is_size_test(source: Source, test: ast.expr) -> bool:
     """Whether a test may be one of a history's size, so that what it guards happens only now and then."""
-    if not any(word in source.lines_of(test).lower() for word in (b"len(", b"token", b"size", b"count", b"%")):
+    if not _SIZE.search(source.lines_of(test)):
         return False
     return any(
         isinstance(node, ast.Compare)
         and (isinstance(node.ops[0], (ast.Gt, ast.GtE, ast.Lt, ast.LtE)) or isinstance(node.left, ast.BinOp))
         and not (isinstance(bound := node.comparators[0], ast.Constant) and bound.value in range(1, NARROWEST))
+        and not _is_about_position(node)
         for node in ast.walk(test)
     )
+
+
+def _is_about_position(test: ast.Compare) -> bool:
+    """As `step < len(plan) - 1` is."""
+    match test:
+        case ast.Compare(ast.Name(), _, [ast.BinOp(ast.Call(ast.Name("len")), ast.Sub())]):
+            return True
+        case _:
+            return False
+
+
+def note_answer(test: ast.expr, answer: Value, frame: Frame) -> None:
+    """A size test whose answer is kept or returned guards whatever is later done on the strength of it."""
+    if type(answer) is bool and type(test) in {ast.Compare, ast.BoolOp} and is_size_test(frame.source, test):
+        note_crossing(test, frame, outcome=answer)

@@ -1,6 +1,6 @@
 """Tasks, thread pools and sleeps: which requests start together, and how far apart the others are."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.iteration import collected
@@ -12,8 +12,13 @@ from prefixlint.libraries.clocks import seconds_in
 from prefixlint.libraries.iterables import mapped
 from prefixlint.request import Event, Happening, Kind, Request
 
+_HEAD_START = 2
+"""Seconds in which a first request can begin its answer."""
 
-def _start_together(requests: Iterable[Request], wave: int, place: Place) -> None:
+
+def _start_together(requests: Sequence[Request], wave: int, place: Place) -> None:
+    if len(requests) > 1 and requests[1].time - requests[0].time >= _HEAD_START:
+        return
     for request in requests:
         request.wave = wave
         request.events += (Event(Happening.FAN_OUT, place.span),)

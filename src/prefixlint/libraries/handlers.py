@@ -188,5 +188,8 @@ def _handler_argument(function: Function, arg: ast.arg, place: Place) -> Value |
     if not _is_handler(function.closure.source, function.node) or arg.arg in SELVES:
         return MISSING
     if _is_injected(function, arg):
-        return annotated(place.unknown(OUTSIDE, arg.arg), arg.annotation, place)
+        helper = place.unknown(OUTSIDE, arg.arg)
+        if arg.arg == "context":
+            helper.members = {"aws_request_id": arrival("context.aws_request_id", place)}
+        return annotated(helper, arg.annotation, place)
     return arrival(arg.arg, place)

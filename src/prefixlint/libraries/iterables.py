@@ -3,19 +3,32 @@
 import ast
 from collections.abc import Callable, Iterable
 from functools import partial, reduce
-from itertools import groupby, zip_longest
+from itertools import batched, groupby, islice, pairwise, product, zip_longest
 from typing import Any
 
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.comparisons import claim
-from prefixlint.evaluate.decisions import ASSUMED, known_truth, truth
+from prefixlint.evaluate.decisions import ASSUMED, is_fresh_text, known_truth, truth
 from prefixlint.evaluate.iteration import collected, extend, items_of, rebuilt, sample
 from prefixlint.evaluate.operators import operate
-from prefixlint.evaluate.registry import MODELS, model
+from prefixlint.evaluate.registry import MODELS, matcher, model
 from prefixlint.evaluate.subscripts import Bounds, get_item, get_slice
-from prefixlint.evaluate.symbols import SHALLOW, slot_of, without_order
-from prefixlint.evaluate.values import MISSING, Instance, Native, Seq, Text, Value, known, number
+from prefixlint.evaluate.symbols import SHALLOW, derived, key_of, origins_of, slot_of, without_order
+from prefixlint.evaluate.unknowns import is_on_road
+from prefixlint.evaluate.values import (
+    MISSING,
+    Instance,
+    Missing,
+    Native,
+    Seq,
+    Text,
+    Unknown,
+    Value,
+    is_new_each_pass,
+    known,
+    number,
+)
 from prefixlint.request import Kind
 
 _LONGEST_RANGE = 400
@@ -72,18 +85,39 @@ def _count(call: Call) -> Value:
     return Counter(int(number(call.get(0, "start")) or 0))
 
 
+@model("itertools.cycle")
+class Cycle(Native):
+    def __init__(self, call: Call) -> None:
+        self.items = _source(call).items or [call.unknown()]
+
+    def advance(self) -> Value:
+        self.items = [*self.items[1:], self.items[0]]
+        return self.items[-1]
+
+    def plain(self) -> Seq:
+        return Seq(self.items * budget.PASSES if len(self.items) < _LONGEST_RANGE else self.items)
+
+
+def pick(source: Seq, index: int, call: Call) -> Value:
+    """An item that is chosen by its place. In a set of strings, that is another one in each process."""
+    is_arbitrary = source.order and source.order.made_at and not source.order_start and all(map(known, source.items))
+    return get_item(source, index, call.place) if is_arbitrary else source.items[index]
+
+
 @model("next", "anext")
 def _next(call: Call) -> Value:
     iterator = call.get(0)
+    if isinstance(iterator, Cycle):
+        return iterator.advance()
     if isinstance(iterator, Counter):
         iterator.next += 1
         return iterator.next - 1
     source = _source(call)
-    items = source.items
-    if source.order and source.order.made_at and not source.order_start and all(map(known, items)):
-        return get_item(source, 0, call.place)
-    if items:
-        return items.pop(0) if type(iterator) is Seq and iterator.kind == "iterator" else items[0]
+    if source.items:
+        item = pick(source, 0, call)
+        if type(iterator) is Seq and iterator.kind == "iterator":
+            del source.items[0]
+        return item
     return call.place.fail("StopIteration") if call.find(1) is MISSING else call.get(1)
 
 
@@ -103,14 +137,30 @@ def _sort_key(value: Value, depth: int = SHALLOW) -> Any:
     return (1, known(value)) if known(value) is not None else None if number(value) is None else (0, value)
 
 
-def _keys(sequence: Seq, call: Call) -> list[Any]:
+def _scores(sequence: Seq, call: Call) -> list[Value]:
     function = call.get(None, "key")
-    return [_sort_key(item if function is None else call.invoke(function, item)) for item in sequence.items]
+    return sequence.items if function is None else [call.invoke(function, item) for item in sequence.items]
+
+
+def _rank_by_relevance(ranked: Seq, scores: list[Value], call: Call) -> None:
+    """Fixed items that are scored against what a user wrote come in another order for each question."""
+    relevance = derived("score", scores, call.span)
+    if len(scores) < 2 or call.get(None, "key") is None or not is_fresh_text(relevance) or not _are_fixed(ranked):
+        return
+    if asked := next((origin for origin in relevance.origins if origin.kind is Kind.INPUT), None):
+        ranked.order = asked
+    elif call.run.choices.vary(call.span, relevance.key, usual=False):
+        ranked.items.reverse()
+
+
+def _are_fixed(sequence: Seq) -> bool:
+    return not origins_of(sequence.items) and not is_new_each_pass(key_of(sequence))
 
 
 def sorted_copy(sequence: Seq, call: Call) -> Seq:
     """Sorting mends a varying order, except where keys are known to tie."""
-    keys = _keys(sequence, call)
+    scores = _scores(sequence, call)
+    keys = list(map(_sort_key, scores))
     result = Seq(sequence.items.copy(), span=call.span, has_escaped=sequence.has_escaped)
     if sequence.order and sequence.order.kind is not Kind.ORDER:
         result.order = sequence.order
@@ -120,6 +170,8 @@ def sorted_copy(sequence: Seq, call: Call) -> Seq:
         has_ties = len(set(map(repr, keys))) < len(keys) and all(key[0] != 2 for key in keys)
         if has_ties and call.get(None, "key") is not None:
             result.order = sequence.order
+    else:
+        _rank_by_relevance(result, scores, call)
     return result
 
 
@@ -129,20 +181,22 @@ def _sorted(call: Call) -> Value:
 
 
 def _extreme(choose: Callable[..., int]) -> Callable[[Call], Value]:
-    def pick(call: Call) -> Value:
+    def extreme(call: Call) -> Value:
         sequence = _source(call) if len(call.args) == 1 else Seq(call.args)
         if not sequence.items:
             return call.get(None, "default", call.unknown())
-        keys = _keys(sequence, call)
+        keys = list(map(_sort_key, _scores(sequence, call)))
         if None not in keys:
-            return sequence.items[choose(range(len(keys)), key=keys.__getitem__)]
+            index = choose(range(len(keys)), key=keys.__getitem__)
+            is_tied = keys[index][0] != 2 and keys.count(keys[index]) > 1 and call.get(None, "key") is not None
+            return pick(sequence, index, call) if is_tied else sequence.items[index]
         if call.get(None, "key") is not None:
             return sequence.items[0]
         result = call.derived(kind="number")
         result.origins = without_order(result.origins)
         return result
 
-    return pick
+    return extreme
 
 
 MODELS.update(min=_extreme(min), max=_extreme(max))
@@ -209,6 +263,16 @@ def mapped(call: Call) -> Seq:
     return rows
 
 
+@matcher("apply", "progress_apply", "map")
+def _applied(callee: Unknown, call: Call) -> Value | Missing:
+    """A data frame or a data set calls a function on each of its rows."""
+    rows = callee.parent
+    if rows is None or len(call.args) != 1 or not is_on_road(call.get(0), call) or call.run.setting_up:
+        return MISSING
+    mapped(Call(call.place, [call.get(0), rows]))
+    return call.derived(rows)
+
+
 @model("filter")
 def _filter(call: Call) -> Value:
     source, test = _source(call, 1), call.get(0)
@@ -237,6 +301,36 @@ def _flatten(call: Call) -> Value:
 def _islice(call: Call) -> Value:
     ends = [None, call.get(1), None] if len(call.args) == 2 else [call.get(index) for index in (1, 2, 3)]
     return get_slice(_source(call), Bounds(*ends), call.place)
+
+
+def _in_tuples(source: Seq, groups: Iterable[tuple[Value, ...]], call: Call) -> Seq:
+    rows: list[Value] = [Seq(list(group), "tuple") for group in islice(groups, budget.ITEMS)]
+    call.run.step(len(rows) // budget.VALUES_PER_STEP)
+    return rebuilt(source, rows, call.place, "iterator")
+
+
+@model("itertools.batched", "more_itertools.chunked")
+def _batched(call: Call) -> Value:
+    """A collection that cannot be seen is long enough for several batches, so each sample stands for one."""
+    samplings = call.run.samplings
+    source, size = _source(call), call.get(1, "n")
+    is_exact = isinstance(size, int) and size > 0 and call.run.samplings == samplings
+    return _in_tuples(source, batched(source.items, int(number(size) or 1) if is_exact else 1, strict=False), call)
+
+
+@model("itertools.pairwise")
+def _pairwise(call: Call) -> Value:
+    source = _source(call)
+    return _in_tuples(source, pairwise(source.items), call)
+
+
+@model("itertools.product")
+def _product(call: Call) -> Value:
+    if not call.args or call.keywords.items:
+        return call.unknown()
+    sources = [_source(call, index) for index in range(len(call.args))]
+    leader = next((source for source in sources if source.order), sources[0])
+    return _in_tuples(leader, product(*(source.items for source in sources)), call)
 
 
 @model("itertools.groupby")

@@ -281,14 +281,24 @@ class Row(Native):
         return Seq(list(self.fields.items.values()), "tuple")
 
 
+def _one_or_tuple(values: list[Value]) -> Value:
+    return values[0] if len(values) == 1 else Seq(values, "tuple")
+
+
 @model("operator.itemgetter")
 def _itemgetter(call: Call) -> Value:
-    return Builtin(lambda use: get_item(use.get(0), call.get(0), use.place))
+    return Builtin(lambda use: _one_or_tuple([get_item(use.get(0), key, use.place) for key in call.args]))
 
 
 @model("operator.attrgetter")
 def _attrgetter(call: Call) -> Value:
-    return Builtin(lambda use: get_attribute(use.get(0), known(call.get(0)) or "", use.place))
+    def follow(path: Value, use: Call) -> Value:
+        value = use.get(0)
+        for name in (known(path) or "").split("."):
+            value = get_attribute(value, name, use.place)
+        return value
+
+    return Builtin(lambda use: _one_or_tuple([follow(path, use) for path in call.args]))
 
 
 @model("inspect.getdoc")

@@ -1,5 +1,7 @@
 """Answers from outside the program that are known to change: subprocesses, searches, signed URLs and tool servers."""
 
+import ast
+import re
 from itertools import takewhile
 
 from prefixlint.evaluate.arguments import Call
@@ -13,6 +15,7 @@ from prefixlint.request import Kind
 
 _CHANGING_PROGRAMS = frozenset({"ps", "uptime", "free", "df", "top"})
 _GIT_OPTIONS_WITH_VALUE = frozenset({"-C", "-c", "--git-dir", "--work-tree"})
+_MCP = re.compile(r"mcp|session|server|client", re.IGNORECASE)
 _NOT_OUTPUT = ("returncode", "args", "wait", "poll")
 
 
@@ -58,8 +61,8 @@ def _subprocess_exec(call: Call) -> Value:
     return _process(call.args, call)
 
 
-@model("git.Repo().git.status")
-def _git_status(call: Call) -> Value:
+@model("git.Repo().git.status", "psutil.cpu_percent", "psutil.getloadavg", "os.getloadavg")
+def _status(call: Call) -> Value:
     return call.place.changing(Kind.STATE)
 
 
@@ -88,8 +91,11 @@ def _retrieved(callee: Unknown, call: Call) -> Value | Missing:
 
 
 @matcher("list_tools", "load_mcp_tools")
-def _server_tools(callee: Unknown, call: Call) -> Value:
-    """The protocol promises no order."""
+def _server_tools(callee: Unknown, call: Call) -> Value | Missing:
+    """The protocol promises no order. Its clients are asynchronous, and a program's own registries seldom are."""
+    function = call.place.frame.function
+    if function and type(function.node) is ast.FunctionDef and not _MCP.search(call.place.label):
+        return MISSING
     tools = call.derived(callee)
     tools.name, tools.origins = "tools", ()
     samples_of(tools, call.place).order = call.place.origin(Kind.ORDER, fresh=False)._replace(guessed=True)

@@ -6,7 +6,7 @@ from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.iteration import collected, items_of, samples_of
 from prefixlint.evaluate.registry import MODELS, model
 from prefixlint.evaluate.run import Place
-from prefixlint.evaluate.symbols import derived
+from prefixlint.evaluate.symbols import derived, origins_of
 from prefixlint.evaluate.values import Builtin, Instance, Native, Seq, Unknown, Value
 from prefixlint.request import Kind
 
@@ -52,10 +52,12 @@ class Generator(Native):
         self._reseed(call.get(0))
         return None
 
-    def draw(self, call: Call, kind: Kind = Kind.RANDOM) -> Unknown:
+    def draw(self, call: Call, kind: Kind = Kind.RANDOM, options: int = 0) -> Unknown:
         sent = len(call.run.requests)
         if self.seed is None or (self.draws and sent != self.first_used):
-            return call.place.changing(kind)
+            drawn = call.place.changing(kind)
+            drawn.origins = (drawn.origins[0]._replace(options=options),)
+            return drawn
         self.draws, self.first_used = self.draws + 1, sent
         return derived(f"draw {self.draws}", [self.seed], call.span)
 
@@ -64,7 +66,18 @@ class Generator(Native):
         if len(options) == 1:
             return options[0]
         # A client or a record picked at random is followed as one of its kind.
-        return options[0] if options and isinstance(options[0], Instance) else self.draw(call)
+        if options and isinstance(options[0], Instance):
+            return options[0]
+        return self.draw(call, options=0 if origins_of(options) else len(options))
+
+    def method_randrange(self, call: Call, *, ends_included: int = 0) -> Value:
+        start, stop = (call.get(0), call.get(1)) if len(call.args) > 1 else (0, call.get(0))
+        if isinstance(start, int) and isinstance(stop, int):
+            return self.draw(call, options=stop - start + ends_included)
+        return self.draw(call)
+
+    def method_randint(self, call: Call) -> Value:
+        return self.method_randrange(call, ends_included=1)
 
     def method_shuffle(self, call: Call) -> Value:
         target = call.get(0)
@@ -74,6 +87,9 @@ class Generator(Native):
     def method_sample(self, call: Call) -> Value:
         population = collected(call.get(0, "population"), call.place)
         count = call.get(1, "k")
+        if not population.items:
+            # Nobody draws from nothing, so code that was not followed has filled it.
+            population, count = collected(call.unknown(), call.place), count or None
         is_all = not isinstance(count, int) or count >= len(population.items)
         self._scramble(population, call, Kind.ORDER if is_all else Kind.RANDOM)
         population.items = population.items[: count if isinstance(count, int) else None]

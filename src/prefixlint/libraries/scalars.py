@@ -41,9 +41,14 @@ def _str(call: Call) -> Value:
     return to_text(value, call.place)
 
 
-@model("repr", "ascii", "pprint.pformat")
+@model("repr", "ascii")
 def _repr(call: Call) -> Value:
     return Printer(call.place).text(call.get(0))
+
+
+@model("pprint.pformat")
+def _pformat(call: Call) -> Value:
+    return Printer(call.place, sort_keys=call.get(None, "sort_dicts") is not False).text(call.get(0, "object"))
 
 
 @model("format")

@@ -5,13 +5,13 @@ import ast
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.comparisons import claim, members
 from prefixlint.evaluate.copies import shallow_copy
-from prefixlint.evaluate.iteration import append, extend
+from prefixlint.evaluate.iteration import append, extend, items_of
 from prefixlint.evaluate.operators import Operator, set_operation
 from prefixlint.evaluate.registry import METHODS, Method, method
 from prefixlint.evaluate.symbols import slot_of
 from prefixlint.evaluate.values import Seq, Value, number
 from prefixlint.evaluate.windows import is_growing, note_cut, width
-from prefixlint.libraries.iterables import sorted_copy
+from prefixlint.libraries.iterables import pick, sorted_copy
 from prefixlint.request import Happening
 
 
@@ -65,8 +65,17 @@ def _rotate(queue: Seq, call: Call) -> Value:
     return None
 
 
-@method("list", "pop")
 @method("set", "pop")
+def _pop_any(members: Seq, call: Call) -> Value:
+    """A loop that empties a set takes every item, whichever comes first."""
+    if not members.items or call.run.loops:
+        return _pop(members, call)
+    item = pick(items_of(members, call.place), -1, call)
+    members.items = members.items[:-1]
+    return item
+
+
+@method("list", "pop")
 def _pop(sequence: Seq, call: Call) -> Value:
     index = call.get(0, default=-1)
     if not isinstance(index, int) or not -len(sequence.items) <= index < len(sequence.items):

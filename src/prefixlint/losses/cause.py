@@ -9,6 +9,8 @@ from prefixlint.span import Span
 
 WORTH_A_WARNING = 256
 """Tokens."""
+A_TREND = 3
+"""A prompt with fewer variants than this keeps an entry for each."""
 
 
 class Change(Enum):
@@ -53,6 +55,8 @@ class Cause:
     """Markers are set, and none can ever be read."""
     is_occasional: bool = False
     is_in_conversation: bool = False
+    is_minor: bool = False
+    """However often it happens, it is the usual price of what the program does."""
 
     @property
     def block(self) -> Block:

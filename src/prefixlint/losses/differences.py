@@ -4,13 +4,11 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 
 from prefixlint.cache.families import FAMILIES
-from prefixlint.losses.cause import Cause, Change, Lost
+from prefixlint.losses.cause import A_TREND, Cause, Change, Lost
 from prefixlint.losses.pairs import Pair, is_rerun, prompt_of
 from prefixlint.losses.sizes import Sizer, cached_end, parts_of
 from prefixlint.request import Block, Kind, Part, Request, Section, Trace, fingerprint
 
-_A_TREND = 3
-"""A prompt with fewer variants than this keeps an entry for each."""
 _SECTIONS = list(Section)
 
 
@@ -28,7 +26,7 @@ def conversation_causes(pair: Pair, sizer: Sizer) -> Iterator[Cause]:
     for name, section in FAMILIES[later.family].invalidates.items():
         old, new = earlier.settings.get(name), later.settings.get(name)
         ours, theirs = old.parts if old else (), new.parts if new else ()
-        if name != "cache_key" and (_surely_differ(ours, theirs) or _is_drawn_again(ours, theirs)):
+        if name != "cache_key" and (_surely_differ(ours, theirs) or _is_drawn_again(name, ours, theirs)):
             index = sum(_SECTIONS.index(block.section) < _SECTIONS.index(section) for block in later.blocks)
             yield _cause(Change.SETTING, pair, index, sizer, span=(new or old).span, detail=name)  # type: ignore[union-attr]
     if found := changed_text(old_system, new_system, later):
@@ -62,9 +60,11 @@ def _surely_differ(old: Sequence[Part], new: Sequence[Part]) -> bool:
     return _unknown_keys(old) == _unknown_keys(new) and fingerprint(old) != fingerprint(new)
 
 
-def _is_drawn_again(old: Sequence[Part], new: Sequence[Part]) -> bool:
+def _is_drawn_again(setting: str, old: Sequence[Part], new: Sequence[Part]) -> bool:
+    """Or worked out from each reply, as a budget is. A model that is read off a reply is the one that gave it."""
+    kinds = {Kind.RANDOM, Kind.REPLY} if setting in {"thinking", "effort"} else {Kind.RANDOM}
     before = {origin for part in old for origin in part.origins}
-    return any(origin.kind is Kind.RANDOM and origin not in before for part in new for origin in part.origins)
+    return any(origin.kind in kinds and origin not in before for part in new for origin in part.origins)
 
 
 def _tools_differ(old: Sequence[Block], new: Sequence[Block]) -> bool:
@@ -126,7 +126,7 @@ def repeated_causes(pairs: Sequence[Pair], trace: Trace, sizer: Sizer) -> Iterat
                 continue
             is_tail = section is Section.MESSAGES and FAMILIES[later.family].needs_markers and found[0] == end
             variants = [tuple(_prints(_cached(peer, section))) for peer in _peers(later, trace)]
-            if len(set(variants)) == len(variants) >= _A_TREND:
+            if len(set(variants)) == len(variants) >= A_TREND:
                 cause = _cause(Change.TAIL if is_tail else Change.STATE, pair, found[0], sizer, part=found[1])
                 if cause.lost != Lost():
                     yield cause

@@ -32,26 +32,50 @@ def pair_up(requests: Sequence[Request]) -> list[Pair]:
     for position, later in enumerate(requests):
         prompt = prompt_of(later)
         before = range(position - 1, -1, -1)
-        parent = next((index for index in before if _continues(requests[index], later)), None)
+        parent = _parent_of(position, requests)
         if parent is not None:
             # A second request that goes on from the same point, along the same calls, is a retry or a fallback.
             if (parent, prompt) not in continued:
-                events = (event for request in requests[parent + 1 : position + 1] for event in request.events)
-                is_occasional = any(event.what is Happening.OCCASION for event in events)
+                # The request that a compaction itself sends may stand between the test and the change.
+                first = parent + (prompt_of(requests[parent]) == prompt)
+                is_occasional = _has_occasion(requests[first : position + 1])
                 pairs.append(Pair(requests[parent], later, is_conversation=True, is_occasional=is_occasional))
             continued.add((parent, prompt))
-        elif twin := next((r for r in requests[:position][::-1] if prompt_of(r) == prompt), None):
-            pairs.append(Pair(twin, later, is_conversation=False))
+        elif (twin := next((index for index in before if prompt_of(requests[index]) == prompt), None)) is not None:
+            is_occasional = _has_occasion(requests[twin + 1 : position + 1])
+            pairs.append(Pair(requests[twin], later, is_conversation=False, is_occasional=is_occasional))
     return pairs
+
+
+def _has_occasion(requests: Sequence[Request]) -> bool:
+    return any(event.what is Happening.OCCASION for request in requests for event in request.events)
+
+
+def _parent_of(position: int, requests: Sequence[Request]) -> int | None:
+    """The latest request that one goes on from. Of several that were asked the same, the one whose answer it holds."""
+    later, before = requests[position], range(position - 1, -1, -1)
+    nearest = next((index for index in before if _continues(requests[index], later)), None)
+    if nearest is None:
+        return None
+    asked = requests[nearest].blocks[-1].fingerprint
+    rivals = (i for i in range(nearest, -1, -1) if requests[i].blocks and requests[i].blocks[-1].fingerprint == asked)
+    return next((index for index in rivals if _holds_answer(later, requests[index])), nearest)
+
+
+def _holds_answer(later: Request, earlier: Request, *, as_user: bool = False) -> bool:
+    answers = (block for block in later.section(Section.MESSAGES) if (block.role == "user") == as_user)
+    origins = (origin for block in answers for part in block.parts for origin in part.origins)
+    return any(origin.kind is Kind.REPLY and origin.instance == earlier.reply for origin in origins)
 
 
 def _continues(earlier: Request, later: Request) -> bool:
     old, new = earlier.section(Section.MESSAGES), later.section(Section.MESSAGES)
     if not old or not new or new[-1].message < 1:
         return False
-    replies = (o for block in new if block.role != "user" for part in block.parts for o in part.origins)
-    if any(origin.kind is Kind.REPLY and origin.instance == earlier.reply for origin in replies):
+    if _holds_answer(later, earlier):
         return True
+    if _holds_answer(later, earlier, as_user=True) and _system_text(earlier) != _system_text(later):
+        return False  # One speaker is told what another said.
     is_next_pass = later.entry_pass > earlier.entry_pass and prompt_of(earlier) == prompt_of(later)
     if is_next_pass and any(event.what is Happening.CUT for event in later.events) and _has_slid(old, new):
         return True
@@ -65,6 +89,10 @@ def _continues(earlier: Request, later: Request) -> bool:
     return prompt_of(earlier) == prompt_of(later) and [b.fingerprint for b in old] == [
         b.fingerprint for b in new[: len(old)]
     ]
+
+
+def _system_text(request: Request) -> list[str | None]:
+    return [part.text for block in request.section(Section.SYSTEM) for part in block.parts]
 
 
 def _has_slid(old: Sequence[Block], new: Sequence[Block]) -> bool:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
 from prefixlint.cache.families import FAMILIES
-from prefixlint.losses.cause import WORTH_A_WARNING, Cause, Change, Lost
+from prefixlint.losses.cause import A_TREND, WORTH_A_WARNING, Cause, Change, Lost
 from prefixlint.losses.pairs import Pair, is_rerun, prompt_of
 from prefixlint.losses.sizes import Sizer, cached_end, long_unknowns, parts_of
 from prefixlint.request import MINUTE, Block, Kind, Lifetime, Origin, Part, Request, Section, Trace
@@ -169,9 +170,12 @@ class Lifetimes:
             lost = lost._replace(has_unknown=True)  # The prompt that follows the tools was not carried along.
         cause = Cause(Change.VALUE, request, index, lost, lifetime, sighting.part, origin)
         cause.is_in_conversation = is_in_conversation
-        cause.is_occasional = bool(pair and pair.is_occasional and origin.kind in _ASKED)
+        if pair and pair.is_occasional:
+            cause.is_occasional = origin.kind in _ASKED if pair.is_conversation else origin.kind is Kind.REPLY
+        if 0 < origin.options < A_TREND and not lost.has_history:
+            cause.is_occasional = True
         if in_messages and origin.kind in _ASKED and lifetime is Lifetime.CONVERSATION:
-            cause.is_occasional |= lost.tokens < _TASK_TEMPLATE
+            cause.is_minor = lost.tokens < _TASK_TEMPLATE
         if FAMILIES[request.family].needs_markers and lifetime is Lifetime.REQUEST:
             is_sure = origin.period <= MINUTE and origin.kind is not Kind.STATE and not self.is_reused(value)
             cause.is_total = is_sure and sizer.covered(request, index) < 0
@@ -189,11 +193,18 @@ class Lifetimes:
         if origin.kind in _ASKED:
             own = own[offset + 1 :]
         else:
-            earlier = parts_of(block for block in request.blocks[: index + 1] if block.section is Section.MESSAGES)
-            if any((not part.origins and self._is_asked(part)) or _is_asked_for(part) for _, part in earlier):
+            earlier = list(parts_of(b for b in request.blocks[: index + 1] if b.section is Section.MESSAGES))
+            if not FAMILIES[request.family].needs_markers:
+                # A part of a block can be read there, so a question further on spoils only what follows it.
+                del earlier[len(earlier) - len(sighting.block.parts) + offset :]
+                own = [*own[: offset + 1], *takewhile(lambda each: not self._differs(each[1]), own[offset + 1 :])]
+            if any(self._differs(part) for _, part in earlier):
                 return []
         at_stake = {id(part) for _, part in stake}
         return [(block, part) for block, part in own if id(part) in at_stake]
+
+    def _differs(self, part: Part) -> bool:
+        return (not part.origins and self._is_asked(part)) or _is_asked_for(part)
 
     def _is_asked(self, part: Part) -> bool:
         """Whether an unknown is new on each pass, as an entry's question is."""

@@ -20,8 +20,11 @@ def changing_state_in_prefix(evidence: Evidence) -> Iterator[Finding]:
     text_changes = (cause for cause in evidence.causes if cause.change is Change.STATE)
     for cause in (*value_causes(evidence, Kind.STATE, Kind.REPLY), *text_changes):
         origin = cause.origin
-        subject = (
-            "this text" if origin is None else "a model's reply" if origin.kind is Kind.REPLY else f"`{origin.label}`"
-        )
-        message = f"{subject} changes {section_name(cause)} between calls, so the cache {{verb}} each time"
+        place = section_name(cause)
+        if origin is None:
+            change = f"this part of {place} changes between calls"
+        else:
+            source = "text from a model's reply" if origin.kind is Kind.REPLY else f"`{origin.label}`"
+            change = f"{source} changes {place} between calls"
+        message = f"{change}, so the cache {{verb}} {'now and then' if cause.is_occasional else 'each time'}"
         yield from finding_for(RULE, cause, evidence, message, move_it(cause), "changes as the program runs")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from prefixlint.finding import Finding
 from prefixlint.losses.evidence import Evidence
-from prefixlint.request import Kind, Lifetime
+from prefixlint.request import Kind, Lifetime, Section
 from prefixlint.rules.wording import (
     finding_for,
     how_often,
@@ -22,6 +22,7 @@ def clock_in_prefix(evidence: Evidence) -> Iterator[Finding]:
             often = how_often(cause)
             message = f"`{cause.origin.label}` is in {section_name(cause)}, so the cache {{verb}} {often}"
             help_ = move_it(cause)
-            if cause.lifetime is not Lifetime.DAY:
+            is_replayed = cause.is_in_conversation and cause.block.section is Section.MESSAGES
+            if cause.lifetime is not Lifetime.DAY and not is_replayed:
                 help_ += "; if the date is enough, leave out the time of day"
             yield from finding_for(RULE, cause, evidence, message, help_, f"changes {often}")

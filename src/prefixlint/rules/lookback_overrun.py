@@ -7,6 +7,7 @@ from prefixlint.cache.simulation import Miss
 from prefixlint.finding import Finding
 from prefixlint.losses.evidence import Evidence
 from prefixlint.losses.misses import near_misses
+from prefixlint.losses.sizes import cached_end
 from prefixlint.rules.wording import (
     finding_for,
     next_marker,
@@ -16,8 +17,13 @@ RULE = "lookback-overrun"
 
 
 def lookback_overrun(evidence: Evidence) -> Iterator[Finding]:
-    for _, cause, miss in near_misses(evidence, Miss.TOO_FAR_BACK):
+    for comparison, cause, miss in near_misses(evidence, Miss.TOO_FAR_BACK):
         request = cause.request
+        before = next(
+            (pair.earlier for pair in comparison.pairs if pair.is_conversation and pair.later is request), None
+        )
+        if before and miss.through < cached_end(before):
+            continue  # There is a nearer entry, which is missed for another reason.
         cause.span = next_marker(request, miss.through)[1].span
         reach = (FAMILIES[request.family].lookback or 0) - 1
         message = (

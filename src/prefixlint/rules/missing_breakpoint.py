@@ -32,7 +32,8 @@ def missing_breakpoint(evidence: Evidence) -> Iterator[Finding]:
             if not rules.needs_markers or later.is_linked or later.bad_markers or is_too_slow(earlier, later):
                 continue
             if not any(each for request in evidence.prompts[prompt_of(later)] for each in request.markers()):
-                is_growing = is_conversation and len(_turns(comparison, later)) > FEW_TURNS
+                is_aside = earlier.model != later.model or any(earlier.markers())
+                is_growing = is_conversation and not is_aside and len(_turns(comparison, later)) > FEW_TURNS
                 yield from _unmarked(earlier, later, evidence, is_conversation=is_growing)
             elif is_conversation and _outgrows_markers(comparison, later):
                 message = "the history keeps growing past the last marker, and is paid for in full on every turn"

@@ -13,17 +13,21 @@ from prefixlint.rules.wording import (
 
 RULE = "volatile-cache-key"
 _VOLATILE = frozenset({Kind.CLOCK, Kind.RANDOM})
+_SHARDS = range(1, 65)
+"""Providers advise spreading a busy prefix over a few keys."""
 
 
 def volatile_cache_key(evidence: Evidence) -> Iterator[Finding]:
     for comparison in evidence.comparisons:
-        for earlier, later, *_ in comparison.pairs:
+        for earlier, later, is_conversation, _ in comparison.pairs:
             old, new = earlier.settings.get("cache_key"), later.settings.get("cache_key")
             if old is None or new is None or "cache_key" not in FAMILIES[later.family].invalidates:
                 continue
             seen = {origin for part in old.parts for origin in part.origins}
             for part in new.parts:
                 for origin in part.origins:
+                    if origin.options in _SHARDS and not is_conversation:
+                        continue
                     is_asked = origin.kind is Kind.INPUT and _is_in_the_question(part, later)
                     if (origin.kind in _VOLATILE or is_asked) and not origin.is_daily and origin not in seen:
                         yield from _report(

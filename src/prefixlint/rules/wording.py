@@ -57,7 +57,7 @@ def finding_for(
 
 
 def _severity(cause: Cause, evidence: Evidence, *, is_certain: bool) -> Severity:
-    if cause.is_occasional or cause.lifetime is Lifetime.DAY:
+    if cause.is_occasional or cause.is_minor or cause.lifetime is Lifetime.DAY:
         return Severity.INFO
     # A wrapper that marks whatever it is handed loses little on a prompt with nothing to share.
     is_total = cause.is_total and (
@@ -75,7 +75,8 @@ def _place(cause: Cause) -> Span:
         return cause.span or next_marker(cause.request, cause.index)[1].span
     if origin and part:
         is_made_here = origin.kind in _MADE_HERE and part.scope in {origin.scope, None}
-        return origin.span if is_made_here or part.text == "" or origin.kind is Kind.ORDER else part.trail[0].span
+        is_order = origin.kind is Kind.ORDER or (part.text == "" and origin.kind is not Kind.INPUT)
+        return origin.span if is_made_here or is_order else part.trail[0].span
     if cause.span:
         return cause.span
     return part.trail[0].span if part and part.trail else cause.request.span
@@ -140,7 +141,8 @@ def _frequency(cause: Cause) -> tuple[str, float]:
     if cause.lifetime is Lifetime.PROCESS:
         return "in each new process", 1 / 100
     if cause.lifetime is Lifetime.CONVERSATION:
-        return "for each conversation", 1 / 5
+        is_item = cause.origin and cause.origin.kind is Kind.ITEM
+        return "for each item" if is_item else "for each conversation", 1 / 5
     if period >= MINUTE:
         return "every day" if period >= DAY else f"every {duration(period).removeprefix('1 ')}", MINUTE / period
     if cause.change is Change.MISS and cause.request.wave is not None:
@@ -165,10 +167,10 @@ def move_it(cause: Cause) -> str:
     if cause.block.section is Section.MESSAGES and cause.is_in_conversation:
         return "make the value once, store it with the message, and send the message unchanged from then on"
     if cause.block.section is Section.TOOLS:
-        return "keep it out of the tool definitions, and send it in the newest user message"
+        return "keep the value out of the tool definitions, and send it in the newest user message"
     if cause.lost.has_history:
-        return "send it in the newest user message, and keep it there in the history"
-    return f"send it {cause.request.advice.after_marker}"
+        return "send the value in the newest user message, and keep it there in the history"
+    return f"send the value {cause.request.advice.after_marker}"
 
 
 def order_it(cause: Cause) -> str:
