@@ -1,6 +1,7 @@
 """Who calls a function, makes an instance of a class, or derives from it."""
 
 import ast
+import io
 import os
 import re
 
@@ -14,7 +15,7 @@ from prefixlint.project.source import Source, remembered
 from prefixlint.project.subclasses import subclasses
 
 MOST_FILES = 14
-"""A name that more files use is too common to stand for one function, unless they also name its class or module."""
+"""A name that more files use may stand for other things too, so each must show more than the name."""
 _IMPORT = re.compile(rb"import (\([^)]*\)|(?:.*\\\r?\n)*.*)")
 _IMPORTED = re.compile(rb"([\w\x80-\xff]+|\*)(?![\w.])(?:\s+as\s+(\w+))?")
 _NO_KINSHIP = frozenset({"ABC", "Protocol", "Generic", "BaseModel", "object"})
@@ -40,7 +41,7 @@ class Callers:
     def makers(self, source: Source, cls: ast.ClassDef) -> list[Hop]:
         """The calls that make an instance of a class or of a subclass."""
         names = [cls.name, *(sub.name for _, sub in subclasses(self._project, cls))]
-        spots = (spot for name in names for spot in self._spots(name.encode(), [_module_word(source)]))
+        spots = (spot for name in names for spot in self._spots(name.encode(), source, [_module_word(source)]))
         return [spot.hop for spot in spots if spot.call]
 
     def _search(self, hop: Hop, function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[Hop]:
@@ -48,21 +49,35 @@ class Callers:
         if hop.classes:
             cls = hop.classes[-1]
             kin = [each.encode() for each in (cls.name, *map(last_name, cls.bases)) if each not in _NO_KINSHIP]
-            spots = [spot for spot in self._spots(b"." + name, kin) if _may_call_method(spot, cls, function)]
+            spots = self._spots(b"." + name, hop.source, kin)
+            spots = [spot for spot in spots if _may_call_method(spot, cls, function)]
         else:
-            spots = self._spots(name, [_module_word(hop.source)])
-            spots += (use for alias in aliases_of(self._project, name) for use in self._spots(alias, [name]))
+            spots = self._spots(name, hop.source, [_module_word(hop.source)])
+            aliases = self._project.memory.recall((aliases_of, name), lambda: aliases_of(self._project, name))
+            spots += (use for alias in aliases for use in self._spots(alias, hop.source, [name]))
             spots = [spot for spot in spots if _may_call_function(spot, hop.source, function)]
         ours = hop.source.path
         return sorted((s.hop for s in spots if s.hop.function is not function), key=lambda h: h.source.path != ours)
 
-    def _spots(self, name: bytes, related: list[bytes]) -> list[Spot]:
+    def _spots(self, name: bytes, home: Source, related: list[bytes]) -> list[Spot]:
         project = self._project
         pattern = re.compile(rb"%b\b" % re.escape(name)) if name.startswith(b".") else name_pattern(name)
-        paths = [path for path in project.mentioning(name) if project.recall_of(path, pattern, pattern.search)]
+        paths = project.memory.recall(
+            (Callers, pattern),
+            lambda: [path for path in project.mentioning(name) if project.recall_of(path, pattern, pattern.search)],
+        )
         if len(paths) > MOST_FILES:
-            paths = [path for path in paths if any(word in project.contents[path] for word in related)][:MOST_FILES]
+            if not self._is_distinctive(name.removeprefix(b".")):
+                near = {home.path, *(path for word in related for path in project.mentioning(word))}
+                paths = [path for path in paths if path in near]
+            calling = (path for path in paths[MOST_FILES:] if name + b"(" in project.contents[path])
+            paths = [*paths[:MOST_FILES], *calling]
         return [spot for path in paths for spot in references(project, path, pattern)]
+
+    def _is_distinctive(self, name: bytes) -> bool:
+        """Whether one file alone defines it, and no built-in type does."""
+        is_built_in = any(hasattr(kind, name.decode()) for kind in (str, list, dict, set, io.TextIOBase))
+        return not is_built_in and len(self._project.mentioning(b"def %b(" % name)) == 1
 
 
 def _module_word(source: Source) -> bytes:

@@ -58,7 +58,8 @@ class Tracer:
         self._runner = runner
         self._callers = callers
         self._purses = {key: Purse(runner, steps=steps, free=FREE_STEPS) for key, steps in RUNNING_STEPS.items()}
-        self._sent: dict[Span, list[Request]] = {}
+        self._sent: dict[tuple[Span, str], list[Request]] = {}
+        """By request site, under each file that a request came through."""
         self._bare: set[Hashable] = set()
         self._unfinished: list[Attempt] = []
         self._judged_entries: set[Hashable] = set()
@@ -95,8 +96,8 @@ class Tracer:
 
     def _likely(self, nodes: list[Node]) -> list[Node]:
         """Those that will probably be run as they are. A wrong guess only costs time."""
-        unique = {_kind(node) if _is_bare(node) else node: node for node in reversed(nodes)}
-        worth_it = (node for node in nodes if node in unique.values() and node.may_lose and self._affords(node))
+        unique = set({_kind(node) if _is_bare(node) else node: node for node in reversed(nodes)}.values())
+        worth_it = (node for node in nodes if node in unique and node.may_lose and self._affords(node))
         return [node for node in worth_it if _is_bare(node) or not _needs_a_maker(node)]
 
     def _sharing(self, runs: list[tuple[Node, Start, Manner]]) -> AbstractContextManager[None]:
@@ -129,9 +130,10 @@ class Tracer:
 
     def _is_covered(self, node: Node) -> bool:
         """Whether a run from the same entry has already gone along this road."""
+        through = next((hop.source.path for hop in node.road[:-1] if hop.is_called), node.request.span.path)
         return any(
             len(request.callers) == len(node.request.callers) and passes(request, node.road[:-1])
-            for request in self._sent.get(node.request.span, ())
+            for request in self._sent.get((node.request.span, through), ())
         )
 
     def _is_twin(self, node: Node) -> bool:
@@ -175,7 +177,8 @@ class Tracer:
             if len(node.road) > 1 and all(map(_caches_its_history, requests)):
                 self._judged_entries.add(node.road[0].node)
         for request in requests:
-            self._sent.setdefault(request.span, []).append(request)
+            for path in {request.span.path, *(step.span.path for step in request.callers)}:
+                self._sent.setdefault((request.span, path), []).append(request)
         return requests
 
     def _trace_instances(self, node: Node) -> bool:
