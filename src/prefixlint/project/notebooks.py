@@ -90,7 +90,7 @@ def _code_cells(data: bytes) -> list[_Cell]:
         about = document.get("metadata", {})
         language = about.get("language_info", {}).get("name") or about.get("kernelspec", {}).get("language")
         return [
-            _Cell(number, cell["source"], re.split(r"\r\n?|\n", "".join(cell["source"])))
+            _Cell(number, cell["source"], re.split(r"\r\n?|\n", "".join(cell["source"]).removeprefix("\ufeff")))
             for number, cell in enumerate(document["cells"], 1)
             if _HOLDS_CODE[cell["cell_type"]] and "python" in (language or "python").lower()
         ]
