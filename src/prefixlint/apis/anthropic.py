@@ -11,6 +11,7 @@ from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.attributes import get_attribute
 from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.mappings import copied, dict_of, entry, update
+from prefixlint.evaluate.records import typed_dict
 from prefixlint.evaluate.registry import ANY_NAME, constant, matcher, model, sender
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.subscripts import get_item
@@ -137,7 +138,7 @@ def _batch(call: Call) -> Value:
 
 @matcher(ANY_NAME)
 def _typed_dict(callee: Unknown, call: Call) -> Value | Missing:
-    return copied(call.keywords, call.place) if callee.is_external and _TYPED_DICT.match(callee.name) else MISSING
+    return typed_dict(call) if callee.is_external and _TYPED_DICT.match(callee.name) else MISSING
 
 
 @constant(*(f"{sdk}.{name}" for sdk in ("anthropic", "openai") for name in ("NOT_GIVEN", "omit", "not_given")))

@@ -19,6 +19,8 @@ from prefixlint.request import NO_CALLER
 
 API = "http"
 _CALL = rb"(?:(?:\.post|\bRequest)(?=\s*\()|\.(?:stream|request)%b)" % given(rb"json|data|content|body")
+_LITERAL_ADDRESS = rb"""f?["'][^"'\n]*/(?:messages|completions|responses)"""
+_ADDRESS = rb"""(?:["']POST["'],\s*)?(?:\w+=)?(?:[\w.]*(?:url|URL|endpoint)|%b)""" % _LITERAL_ADDRESS
 _PATHS = {
     "messages": re.compile(r"v1/messages$|/anthropic/.*[rR]awPredict$"),
     "chat": re.compile(r"chat/completions$"),
@@ -36,6 +38,9 @@ for _word in (*_WORDS, b"/converse"):
 # The address is often set in another file.
 for _word in (b'"messages"', b"'messages'", b'"input"', b"cache_control"):
     entrance(_word, rb"\.(?:post|stream)(?=\((?:[^()]|\([^()]*\)){0,200}?\b(?:json|data|content)=)")
+# A helper of the program's own is handed the address, and posts wherever it is told to.
+for _word in (b"v1/messages", b"chat/completions", b"/responses", b"enerateContent"):
+    entrance(_word, rb"\b\w*(?:post|stream|request|sse|http|send|fetch)\w*(?=\(\s*%b[^\n,]*,)" % _ADDRESS)
 
 
 def _body(call: Call) -> Value:

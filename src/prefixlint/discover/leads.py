@@ -37,6 +37,8 @@ class Lead(NamedTuple):
     changing: frozenset[Span]
     """Where they are born."""
     is_forced: bool
+    is_kept: bool
+    """Only constructors ask for it, so one value serves many requests."""
 
 
 class Glimpse(NamedTuple):
@@ -80,13 +82,18 @@ class Survey:
             if glimpse.is_object and len(road) > 1:
                 glimpse = self._runner.recall(_glimpse, road, False)
             # An option that is off by default may be all that gives the variable a value.
-            if is_forced := glimpse.is_blank and isinstance(source.node, ast.Name) and len(road) == 1:
+            if (
+                is_forced := glimpse.is_blank
+                and (site.is_built or isinstance(source.node, ast.Name))
+                and len(road) == 1
+            ):
                 glimpse = self._runner.recall(_glimpse, (source,), True)
         is_guessed = any(origin.is_guessed_by_name for origin in glimpse.origins)
         callers = self._callers.of(source) if glimpse.parameters or is_guessed else []
-        telling = (each for each in glimpse.origins if _is_telling(each, site.section, is_entry=not callers))
+        telling = (each for each in glimpse.origins if _is_telling(each, site, is_entry=not callers))
         if changing := frozenset(each.span for each in telling):
-            yield Lead(site, road, changing, is_forced)
+            users = {getattr(caller.function, "name", "") for caller in self._callers.of(source)}
+            yield Lead(site, road, changing, is_forced, is_kept=site.is_built and users == {"__init__"})
         for caller in callers[:MOST_CALLERS] if len(road) < LONGEST_ROAD else ():
             for argument in _arguments(caller, source, glimpse.parameters):
                 yield from self._follow(site, caller._replace(node=argument), (caller, *road))
@@ -116,8 +123,10 @@ def _glimpse(runner: Runner, road: Road, is_forced: bool) -> Glimpse:
     return seen
 
 
-def _is_telling(origin: Origin, section: Section, *, is_entry: bool) -> bool:
-    if section is Section.TOOLS and origin.kind in {Kind.INPUT, Kind.REPLY}:
+def _is_telling(origin: Origin, site: PromptSite, *, is_entry: bool) -> bool:
+    if site.is_built and origin.guessed and origin.kind is Kind.ORDER:
+        return False  # That would be a guess on top of a guess from a function's name.
+    if site.section is Section.TOOLS and origin.kind in {Kind.INPUT, Kind.REPLY}:
         return False  # A client that brings its own tools brings them again.
     return origin.kind is not Kind.ITEM and not origin.is_daily and (is_entry or not origin.is_guessed_by_name)
 

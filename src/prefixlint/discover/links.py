@@ -44,6 +44,7 @@ class Links:
         self._purse = Purse(runner, steps=LINKING_STEPS, free=FREE_STEPS)
         self._slots = {section: _find_slot(nodes, section) for section in (Section.TOOLS, Section.SYSTEM)}
         self._caches_unasked = not nodes or any(node.request.family is not Family.CLAUDE for node in nodes)
+        self._has_tools = any(node.request.section(Section.TOOLS) for node in nodes)
         sent = (request for trace in traces for request in trace.requests)
         self._judged = _births(each for each in sent if each.family is not Family.CLAUDE or any(each.markers()))
 
@@ -59,7 +60,7 @@ class Links:
     def _link(self, lead: Lead) -> list[Trace]:
         slot = self._slots[lead.site.section]
         for way in [*([slot] if slot else []), *([None] if self._caches_unasked else [])]:
-            requests = self._runner.recall(_send, lead, way)
+            requests = self._runner.recall(_send, lead, way, self._has_tools and lead.site.is_built)
             if _births(requests) & (lead.changing - self._judged):
                 self._judged |= lead.changing
                 return [Trace(requests, has_callers=bool(self._callers.of(lead.road[0])))]
@@ -81,19 +82,20 @@ def _find_slot(nodes: list[Node], section: Section) -> Slot | None:
     return None
 
 
-def _send(runner: Runner, lead: Lead, slot: Slot | None) -> list[Request]:
+def _send(runner: Runner, lead: Lead, slot: Slot | None, has_tools: bool) -> list[Request]:
     site = lead.site
     linked: list[Request] = []
 
     def carry(value: Value, place: Place) -> None:
         run, first = place.run, len(place.run.requests)
         if run.loops or all(request.entry_pass != run.entry_pass for request in linked):
-            _hand_over(value, site, slot, place) if slot else _send_anywhere(value, site, place)
+            _hand_over(value, site, slot, place) if slot else _send_anywhere(value, site, place, has_tools=has_tools)
             linked.extend(run.requests[first:])
         if len(linked) >= _SENDS:
             raise ArrivedError
 
-    watch(runner, Start(lead.road, beyond=slot.road if slot else ()), carry, passes=_SENDS, is_forced=lead.is_forced)
+    passes = 1 if lead.is_kept else _SENDS
+    watch(runner, Start(lead.road, beyond=slot.road if slot else ()), carry, passes=passes, is_forced=lead.is_forced)
     for request in linked:
         request.is_linked = True
     return linked
@@ -112,7 +114,7 @@ def _hand_over(value: Value, site: PromptSite, slot: Slot, place: Place) -> None
     call_value(entry_of(Start(slot.road), place.run), Call(place, keywords=arguments), is_from_outside=True)
 
 
-def _send_anywhere(value: Value, site: PromptSite, place: Place) -> None:
+def _send_anywhere(value: Value, site: PromptSite, place: Place, *, has_tools: bool) -> None:
     """With no request to link to, only what holds for every provider applies."""
     if isinstance(value, (Text, Unknown, Seq, Dict)):
         draft = Draft(Call(place), "prompt", Family.UNKNOWN)
@@ -120,4 +122,7 @@ def _send_anywhere(value: Value, site: PromptSite, place: Place) -> None:
         (draft.add_tools if site.section is Section.TOOLS else draft.add_system)(value, place.span)
         if site.section is Section.TOOLS:
             draft.add_system(place.unknown(NO_CALLER, "system_prompt"), place.span)
+        elif has_tools:
+            # They count toward the minimum, which an agent's own prompt may be under.
+            draft.add_tools(place.unknown(NO_CALLER, "tools"), place.span)
         draft.send()

@@ -15,7 +15,13 @@ from prefixlint.request import Section
 
 KEYWORDS = frozenset({"system", "system_prompt", "system_message", "system_instruction", "instructions", "tools"})
 _CONTENT_KEYWORDS = ("content", "text")
-_BUILDER = re.compile(rb"def \w*system_(?:prompt|message|instruction|text)\(")
+_BUILDERS = {
+    Section.SYSTEM: (b"system_", re.compile(rb"def \w*system_(?:prompt|message|instruction|text)\(")),
+    Section.TOOLS: (b"tool_", re.compile(rb"def \w*tool_(?:schemas|definitions|specs|defs)\(")),
+}
+"""The functions whose names say what they make, each with a word that is quick to look for."""
+_TOOL_BUILDER_WORDS = (b"tool_schemas(", b"tool_definitions(", b"tool_specs(", b"tool_defs(")
+_FILLS_TEMPLATE = frozenset({"format", "render", "substitute", "safe_substitute"})
 _TOOLS = b"tools="
 _PATTERNS = {
     b"system": re.compile(rb"""system(?:["'](?!\s*[:\]])(?<!== .system.)|(?:_prompt|_message|_instruction)?=(?!=))"""),
@@ -24,9 +30,9 @@ _PATTERNS = {
     b"instructions=": re.compile(rb"instructions=(?<!\winstructions=)(?!instructions\b|=)"),
     _TOOLS: re.compile(rb"tools=(?<!\wtools=)(?!=|None|\[\])"),
 }
-PROMPT_WORDS = tuple(_PATTERNS)
+PROMPT_WORDS = (*_PATTERNS, *_TOOL_BUILDER_WORDS)
 _ONLY_SHOWS = re.compile(
-    r"(?:Info|Status|Result|Response|Event|Summary|Stats|Report|Record|Entry|Metadata|Manifest|View|Card|MCP|Server)$"
+    r"(?:Info|Status|Result|Response|Output|Event|Summary|Stats|Report|Record|Entry|Metadata|Manifest|View|Card|MCP|Server)$"
     r"|(?:^|_)(?:log|debug|info|print|render|display|show|count|estimate|emit|record|trace|span)(?:$|_)"
 )
 """Classes and functions that take a prompt or tools to describe or measure them, and send nothing."""
@@ -40,27 +46,38 @@ class PromptSite(NamedTuple):
     section: Section
     is_first: bool = True
     """False for a system message that follows another."""
+    is_built: bool = False
+    """It is what a function such as `build_system_prompt` returns."""
 
 
 def prompt_files(project: Project, section: Section) -> list[str]:
     """The files that may hold a prompt site, the likeliest to hold the main one first."""
     words = [word for word in _PATTERNS if (word == _TOOLS) == (section is Section.TOOLS)]
+    words += _TOOL_BUILDER_WORDS if section is Section.TOOLS else ()
 
     def rank(path: str) -> tuple[bool, bool, int, str]:
         below = path.removeprefix(project.imports.package_of(path))
-        is_builder = section is Section.SYSTEM and (_ABOUT_PROMPTS.search(below) or _has_builder(project, path))
+        is_builder = (section is Section.SYSTEM and _ABOUT_PROMPTS.search(below)) or _has_builder(
+            project, path, section
+        )
         return not is_builder, not _ABOUT_AGENTS.search(os.path.basename(path)), below.count(os.sep), path
 
     return sorted({path for word in words for path in project.mentioning(word)}, key=rank)
 
 
-def _has_builder(project: Project, path: str) -> bool:
-    return project.recall_of(path, _BUILDER, lambda data: b"system_" in data and bool(_BUILDER.search(data)))
+def _has_builder(project: Project, path: str, section: Section) -> bool:
+    word, pattern = _BUILDERS[section]
+    return project.recall_of(path, pattern, lambda data: word in data and bool(pattern.search(data)))
 
 
 def prompts_in(project: Project, path: str) -> list[PromptSite]:
     def find(_data: bytes) -> list[PromptSite]:
-        found = [site for source, line, _ in matches(project, path, _BUILDER) for site in _returned(source, line)]
+        found = [
+            PromptSite(hop, section, is_built=True)
+            for section, (_, pattern) in _BUILDERS.items()
+            for source, line, _ in matches(project, path, pattern)
+            for hop in _returned(source, line)
+        ]
         for pattern in _PATTERNS.values():
             for source, line, _ in matches(project, path, pattern):
                 found += (site for spot in spots_on(source, line) for site in _made_by(spot, project))
@@ -73,8 +90,10 @@ def prompts_in(project: Project, path: str) -> list[PromptSite]:
 def _made_by(spot: Spot, project: Project) -> Iterator[PromptSite]:
     node = spot.hop.node
     for keyword in node.keywords if isinstance(node, ast.Call) and not _ONLY_SHOWS.search(last_name(node)) else ():
-        if keyword.arg in KEYWORDS:
-            section = Section.TOOLS if keyword.arg == "tools" else Section.SYSTEM
+        # A template's field is text, whatever it is called, and only some templates are prompts.
+        is_field = last_name(node) in _FILLS_TEMPLATE
+        if keyword.arg in KEYWORDS and (not is_field or _ABOUT_PROMPTS.search(ast.unparse(node).partition("(")[0])):
+            section = Section.TOOLS if keyword.arg == "tools" and not is_field else Section.SYSTEM
             yield PromptSite(spot.hop._replace(node=keyword.value), section)
     if (content := _system_content(node)) is not None:
         before = _messages_before(spot)
@@ -144,13 +163,13 @@ def _is_named_system(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Assign) and "sys" in (root_name(statement.targets[0]) or "").lower()
 
 
-def _returned(source: Source, line: int) -> Iterator[PromptSite]:
+def _returned(source: Source, line: int) -> Iterator[Hop]:
     """What a function such as `build_system_prompt` returns last."""
     for node in _definitions(source.tree.body, line):
         returns = [each.value for each in statements_in(node.body) if isinstance(each, ast.Return) and each.value]
         if returns and node.lineno == line:
             spots = spots_on(source, returns[-1].lineno)
-            yield from (PromptSite(spot.hop, Section.SYSTEM) for spot in spots if spot.hop.node is returns[-1])
+            yield from (spot.hop for spot in spots if spot.hop.node is returns[-1])
 
 
 def _definitions(block: list[ast.stmt], line: int) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]:

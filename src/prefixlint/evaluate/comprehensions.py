@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from prefixlint.evaluate.decisions import ASSUMED, decide, truth
 from prefixlint.evaluate.iteration import append, extend
 from prefixlint.evaluate.loops import iterate
-from prefixlint.evaluate.mappings import put, update
+from prefixlint.evaluate.mappings import copied, key_value, put, update
 from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.shares import within_share
 from prefixlint.evaluate.symbols import origins_of
@@ -26,6 +26,9 @@ def evaluate_comprehension(node: Comprehension, outer: Frame) -> Value:
     place = Place(frame, node)
     result = Dict(span=place.span) if isinstance(node, ast.DictComp) else Seq([], _KINDS[type(node)], place.span)
 
+    if type(whole := _filtered_mapping(node, frame)) is Unknown:
+        return _without_dropped(whole, node, place)
+
     def add() -> None:
         if isinstance(node, ast.DictComp):
             assert isinstance(result, Dict)
@@ -43,6 +46,33 @@ def evaluate_comprehension(node: Comprehension, outer: Frame) -> Value:
     if within_share(place, lambda: _generate(node.generators, place, result, add)) is MISSING:
         return place.unknown(OVER_BUDGET)
     return result
+
+
+def _filtered_mapping(node: Comprehension, frame: Frame) -> Value:
+    """The `given` of `{k: v for k, v in given.items() if ...}`."""
+    match node:
+        case ast.DictComp(
+            ast.Name(key),
+            ast.Name(value),
+            [
+                ast.comprehension(
+                    ast.Tuple([ast.Name(k), ast.Name(v)]), ast.Call(ast.Attribute(ast.Name() as given, "items"))
+                )
+            ],
+        ) if (key, value) == (k, v):
+            return evaluate(given, frame)
+        case _:
+            return None
+
+
+def _without_dropped(mapping: Unknown, node: Comprehension, place: Place) -> Dict:
+    """A filtered copy of an unknown mapping is still that message or those arguments. Only known entries are tested."""
+    copy, clause = copied(mapping, place), node.generators[0]
+    for name, value in list(copy.items.items()):
+        assign(clause.target, Seq([key_value(copy, name), value], "tuple"), place.frame)
+        if not all(decide(test, place.frame, ASSUMED) for test in clause.ifs):
+            del copy.items[name]
+    return copy
 
 
 def _generate(clauses: Sequence[ast.comprehension], place: Place, result: Seq | Dict, add: Callable[[], None]) -> None:
