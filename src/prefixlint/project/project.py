@@ -1,6 +1,7 @@
 """The files of the checked project. Each is read once, and parsed only when a question needs it."""
 
 import ast
+import codecs
 import os
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -145,9 +146,19 @@ class Project:
         self.memory.reads.add(path)
         if path not in self._texts:
             data = self.read(path) if self.is_file(path) else None
-            text = None if data is None else data.decode("utf-8-sig", "replace")
-            self._texts[path] = text and text.replace("\r\n", "\n").replace("\r", "\n")
+            self._texts[path] = None if data is None else _decoded(data, "utf-8-sig")
         return self._texts[path]
+
+    def text_in(self, path: str, encoding: str) -> str | None:
+        """The same, for code that names an encoding. An unsaved buffer is text already."""
+        text = self.text(path)
+        try:
+            is_usual = encoding == "locale" or codecs.lookup(encoding).name.startswith("utf-8")
+            if text is None or is_usual or path in self._overlays:
+                return text
+            return _decoded(self.read(path) or b"", encoding)
+        except LookupError, ValueError:
+            return None
 
     def texts_read(self) -> list[str]:
         return [path for path, text in self._texts.items() if text is not None]
@@ -215,3 +226,7 @@ class Project:
             reason = str(error)
         self.skipped.append(Skipped(path, reason))
         return None
+
+
+def _decoded(data: bytes, encoding: str) -> str:
+    return data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
