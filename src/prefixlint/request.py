@@ -3,6 +3,7 @@
 Source code and recorded traffic both become a `Request`, so each cache rule is written once.
 """
 
+import re
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -16,6 +17,7 @@ MINUTE = 60
 DAY = 86_400
 NO_CALLER = "no caller"
 """The reason for an unknown that an entry is handed."""
+_AMONG_OPTIONS = re.compile(r"(?:kwargs|params|options|args|kw|extra\w*)(?:\(\))?\.tools$")
 
 
 class Kind(StrEnum):
@@ -97,6 +99,11 @@ class Part(NamedTuple):
     @property
     def is_fixed(self) -> bool:
         return self.text is not None and not self.origins
+
+    @property
+    def may_be_absent(self) -> bool:
+        """Unknown keyword arguments may or may not hold tools."""
+        return _AMONG_OPTIONS.search(self.name) is not None
 
 
 def fingerprint(parts: Iterable[Part]) -> tuple[Hashable, ...]:

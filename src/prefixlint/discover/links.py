@@ -44,7 +44,7 @@ class Links:
         self._purse = Purse(runner, steps=LINKING_STEPS, free=FREE_STEPS)
         self._slots = {section: _find_slot(nodes, section) for section in (Section.TOOLS, Section.SYSTEM)}
         self._caches_unasked = not nodes or any(node.request.family is not Family.CLAUDE for node in nodes)
-        self._has_tools = any(node.request.section(Section.TOOLS) for node in nodes)
+        self._has_tools = any(node.has_tools for node in nodes)
         sent = (request for trace in traces for request in trace.requests)
         self._judged = _births(each for each in sent if each.family is not Family.CLAUDE or any(each.markers()))
 

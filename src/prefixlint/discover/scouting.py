@@ -1,7 +1,6 @@
 """A scout goes along a road only as far as its request, skipping what does not feed it."""
 
 import ast
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -20,8 +19,6 @@ from prefixlint.span import Span
 
 HASTE = {True: 700, False: 3_500}
 """For a request site in a file with no marker, and for any other road."""
-_AMONG_OPTIONS = re.compile(r"(?:kwargs|params|options|args|kw|extra\w*)\.tools$")
-"""Unknown keyword arguments may or may not hold tools."""
 _VISITS = 2
 """A call that has been made this often without sending the request never will."""
 
@@ -117,9 +114,11 @@ class Node:
     @cached_property
     def is_agent(self) -> bool:
         """Whether tools go with it, or it stands in a loop. That is the conversation in which most is at stake."""
-        tools = (part for block in self.request.section(Section.TOOLS) for part in block.parts)
-        has_tools = any(not _AMONG_OPTIONS.search(part.name) for part in tools)
-        return has_tools or any(hop.is_in_loop for hop in self.road)
+        return self.has_tools or any(hop.is_in_loop for hop in self.road)
+
+    @property
+    def has_tools(self) -> bool:
+        return any(not part.may_be_absent for block in self.request.section(Section.TOOLS) for part in block.parts)
 
     @property
     def may_lose(self) -> bool:

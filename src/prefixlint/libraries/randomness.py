@@ -1,5 +1,6 @@
 """Random values and orders, and values that belong to one process."""
 
+import ast
 from functools import partial
 
 from prefixlint.evaluate.arguments import Call
@@ -7,6 +8,7 @@ from prefixlint.evaluate.iteration import collected, items_of, samples_of
 from prefixlint.evaluate.registry import MODELS, model
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived, origins_of
+from prefixlint.evaluate.syntax import last_name
 from prefixlint.evaluate.values import Builtin, Instance, Native, Seq, Unknown, Value
 from prefixlint.request import Kind
 
@@ -90,7 +92,12 @@ class Generator(Native):
         if not population.items:
             # Nobody draws from nothing, so code that was not followed has filled it.
             population, count = collected(call.unknown(), call.place), count or None
-        is_all = not isinstance(count, int) or count >= len(population.items)
+        is_seen = not any(type(item) is Unknown for item in population.items)
+        is_all = (
+            count is None
+            or _takes_length(call)
+            or (is_seen and isinstance(count, int) and count >= len(population.items))
+        )
         self._scramble(population, call, Kind.ORDER if is_all else Kind.RANDOM)
         population.items = population.items[: count if isinstance(count, int) else None]
         return population
@@ -106,6 +113,15 @@ class Generator(Native):
         origins = self.draw(call, kind).origins
         if type(sequence) is Seq and origins and len(sequence.items) > 1:
             sequence.order, sequence.order_start = origins[0], 0
+
+
+def _takes_length(call: Call) -> bool:
+    """As in `sample(items, k=len(items))`, which only reorders. Any other count makes a choice."""
+    match call.place.node:
+        case ast.Call(args=[_, count]) | ast.Call(keywords=[*_, ast.keyword("k", count)]):
+            return isinstance(count, ast.Call) and last_name(count) == "len"
+        case _:
+            return False
 
 
 @model("random.Random", "random.SystemRandom", "secrets.SystemRandom", "numpy.random.default_rng")

@@ -14,16 +14,22 @@ from prefixlint.evaluate.values import Dict, Instance, Seq, Unknown, Value, make
 from prefixlint.libraries.data_formats import dumped
 
 
-def as_data(value: Value, place: Place, depth: int = 0) -> Value:
+def as_data(value: Value, place: Place, depth: int = 0, *, drops_none: bool = False) -> Value:
+    """`drops_none` leaves out the empty fields of records at any depth, and no entry of a plain dict."""
+
+    def inner(item: Value) -> Value:
+        return as_data(item, place, depth + 1, drops_none=drops_none)
+
     if depth > budget.NESTING // 3:
         return value
     if type(value) is Instance and value.cls.is_record:
         place.run.step()
         value = shown_fields(value, "exclude", place)
+        value.items = {name: item for name, item in value.items.items() if item is not None or not drops_none}
     if type(value) is Dict:
-        return replace(value, items={slot: as_data(item, place, depth + 1) for slot, item in value.items.items()})
+        return replace(value, items={slot: inner(item) for slot, item in value.items.items()})
     if type(value) is Seq:
-        return replace(value, items=[as_data(item, place, depth + 1) for item in value.items])
+        return replace(value, items=list(map(inner, value.items)))
     return value
 
 
@@ -34,13 +40,13 @@ def _asdict(call: Call) -> Value:
 
 @method("record", "model_dump", "dict", "_asdict")
 def _model_dump(record: Instance, call: Call) -> Value:
-    data = as_data(record, call.place)
+    drops_none = call.get(None, "exclude_none") is True or call.get(None, "exclude_unset") is True
+    data = as_data(record, call.place, drops_none=drops_none)
     assert isinstance(data, Dict)
     excluded: set[object] = {getattr(name, "known", None) for name in call.items(9, "exclude")}
     if call.get(None, "include") is not None:
         excluded |= data.items.keys() - {getattr(name, "known", None) for name in call.items(9, "include")}
-    drops_none = call.get(None, "exclude_none") is True or call.get(None, "exclude_unset") is True
-    data.items = {k: v for k, v in data.items.items() if k not in excluded and not (drops_none and v is None)}
+    data.items = {k: v for k, v in data.items.items() if k not in excluded}
     return data
 
 

@@ -55,7 +55,8 @@ class Sizer:
         if any(block.is_opaque or block.role == "assistant" for block in request.blocks):
             return True
         parts = list(parts_of(request.blocks))
-        is_open = any(True for _ in long_unknowns(each for each in parts if each[0].section is not Section.MESSAGES))
+        shared = (each for each in parts if each[0].section is not Section.MESSAGES)
+        is_open = any(not part.may_be_absent for part in long_unknowns(shared))
         minimum = (model and model.minimum) or OPENAI_FLOOR
         return is_open or self.tokens((part for _, part in parts), request) >= minimum
 

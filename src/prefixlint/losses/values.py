@@ -16,7 +16,7 @@ _PRIORITY = (Kind.CLOCK, Kind.RANDOM, Kind.PROCESS, Kind.ORDER, Kind.STATE, Kind
 _ASKED = frozenset({Kind.INPUT, Kind.ITEM, Kind.REPLY})
 _TASK_TEMPLATE = 1024
 """Tokens. Less than this, paid once for a whole conversation, is the usual frame around a task."""
-_A_PROMPT = re.compile(r"(?:system|prompt|instructions|tools)(?:\(\))?$|prompt\w*\.read")
+_A_PROMPT = re.compile(r"(?:system|prompt|instructions|tools)(?:\(\))?$|prompt\w*\.read|tools\[\]")
 """A prompt that a client or an item brings along is a prompt of its own, and may well be sent again."""
 _PER_MESSAGE = re.compile(
     r"(?:(?:request|trace|message|correlation|run|event)_?id|question|query|retrieved|^input$|user_(?:input|message)|timestamp)",
@@ -144,6 +144,8 @@ class Lifetimes:
 
     def _judge(self, value: Value, sighting: Sighting, lifetime: Lifetime, sizer: Sizer) -> Cause | None:
         request, index, offset, origin = sighting
+        if self._is_appended(value, sighting):
+            return None
         stake = sizer.stake(request, index, offset)
         in_messages = sighting.block.section is Section.MESSAGES
         if in_messages and lifetime is not Lifetime.REQUEST:
@@ -182,6 +184,14 @@ class Lifetimes:
             if in_messages and origin.kind in _ASKED and not _precedes_shared_text(sighting, sizer):
                 cause.change = Change.TAIL
         return cause if cause.is_total or lost != Lost() else None
+
+    def _is_appended(self, value: Value, sighting: Sighting) -> bool:
+        """Whether each new instance only comes as one more block, after all that was cached before."""
+        pairs = [pair for pair in self.pairs if value.is_replaced(pair)]
+        is_added = any(
+            pair.later is sighting.request and cached_end(pair.earlier) < sighting.position for pair in pairs
+        )
+        return is_added and all(pair.only_grows for pair in pairs)
 
     def _shared_by_conversations(self, sighting: Sighting, stake: list[tuple[Block, Part]]) -> list[tuple[Block, Part]]:
         """In a conversation's opening messages, the text that other conversations could read but for this value.
