@@ -12,7 +12,7 @@ _TOKEN = re.compile(
     r"""--[^\n]*|/\*.*?(?:\*/|\Z)
     | (?P<cast>::\s*\w+) | '(?P<string>(?:[^']|'')*)' | (?P<number>\d{1,18}\b)
     | [$?](?P<position>\d{1,4}) | (?P<next>\?|%s) | (?:%\(|:)(?P<name>\w+)(?:\)s)?
-    | (?:[\w"`]+\.)*["`]?(?P<word>\w+|\*)["`]? | (?P<sign><>|[!<>]=|\S)""",
+    | (?:["`]?\w++["`]?\.){0,3}["`]?(?P<word>\w+|\*)["`]? | (?P<sign><>|[!<>]=|\S)""",
     re.VERBOSE | re.DOTALL,
 )
 _CONSTANTS = {"null": None, "true": 1, "false": 0}
