@@ -95,6 +95,8 @@ class Part(NamedTuple):
     scope: Span | None = None
     """The function that first put the value into text."""
     is_json: bool = False
+    is_constant: bool = False
+    """It is written outside any function, so its trail does not show where it joins a prompt."""
 
     @property
     def is_fixed(self) -> bool:

@@ -291,7 +291,7 @@ class Draft:
         if text is not MISSING:
             span = self.span_of("text", value)
         elif type(value) is Dict:
-            span = value.span or span
+            span = value.spans.get("content") or value.span or span
         block = Block(section, label, self._parts(value if text is MISSING else text, span), span, marker, kind)
         if is_last and kind in _THINKING_TYPES and _is_from_reply(block):
             # The samples of a reply are all of the first kind that is tested for. A real one ends in text or a call.

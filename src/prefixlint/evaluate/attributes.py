@@ -153,6 +153,8 @@ def _of_instance(owner: Instance, name: str, place: Place) -> Value | Missing:
         return owner.fields[name]
     if name == "__class__":
         return owner.cls
+    if type(member) is Instance and type(getter := member.cls.find("__get__")) is Function:
+        return Call(place).invoke(getter, member, owner, owner.cls)
     return _method("record", owner, name) if member is MISSING and owner.cls.is_record else member
 
 

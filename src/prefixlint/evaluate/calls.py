@@ -79,6 +79,8 @@ def _is_logging(_source: Source, node: ast.Call) -> bool:
 def evaluate_await(node: ast.Await, frame: Frame) -> Value:
     value = evaluate(node.value, frame)
     run = frame.run
+    if run.race and run.race not in run.unordered:
+        run.unordered.append(run.race)
     if run.in_flight:
         run.in_flight = [(depth, request) for depth, request in run.in_flight if depth < len(run.active)]
     return value.awaited() if isinstance(value, Native) else value

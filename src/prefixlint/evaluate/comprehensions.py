@@ -7,6 +7,7 @@ from prefixlint.evaluate.decisions import ASSUMED, decide, truth
 from prefixlint.evaluate.iteration import append, extend
 from prefixlint.evaluate.loops import iterate
 from prefixlint.evaluate.mappings import copied, key_value, put, update
+from prefixlint.evaluate.order import UnorderedLoop
 from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.shares import within_share
 from prefixlint.evaluate.symbols import origins_of
@@ -26,8 +27,11 @@ def evaluate_comprehension(node: Comprehension, outer: Frame) -> Value:
     place = Place(frame, node)
     result = Dict(span=place.span) if isinstance(node, ast.DictComp) else Seq([], _KINDS[type(node)], place.span)
 
-    if type(whole := _filtered_mapping(node, frame)) is Unknown:
+    whole = _filtered_mapping(node, frame)
+    if type(whole) is Unknown or (type(whole) is Dict and whole.rest):
         return _without_dropped(whole, node, place)
+
+    race = UnorderedLoop(place.origin(Kind.ORDER)) if _starts_coroutines(node, outer) else None
 
     def add() -> None:
         if isinstance(node, ast.DictComp):
@@ -41,11 +45,30 @@ def evaluate_comprehension(node: Comprehension, outer: Frame) -> Value:
             if isinstance(node.elt, ast.Starred):
                 extend(result, evaluate(node.elt.value, frame), place)
             else:
-                append(result, evaluate(node.elt, frame), frame.run)
+                append(result, _racing(node.elt, race, frame) if race else evaluate(node.elt, frame), frame.run)
 
     if within_share(place, lambda: _generate(node.generators, place, result, add)) is MISSING:
         return place.unknown(OVER_BUDGET)
     return result
+
+
+def _starts_coroutines(node: Comprehension, frame: Frame) -> bool:
+    function = frame.function and frame.function.node
+    is_call = type(getattr(node, "elt", None)) is ast.Call
+    return is_call and type(function) is ast.AsyncFunctionDef and b"gather(" in frame.source.lines_of(function)
+
+
+def _racing(start: ast.expr, race: UnorderedLoop, frame: Frame) -> Value:
+    """What gathered coroutines add to a shared container after an `await` arrives in the order in which they wake."""
+    run = frame.run
+    outer, run.race = run.race, race
+    race.turn += 1
+    try:
+        return evaluate(start, frame)
+    finally:
+        run.race = outer
+        if race in run.unordered:
+            run.unordered.remove(race)
 
 
 def _filtered_mapping(node: Comprehension, frame: Frame) -> Value:
@@ -65,8 +88,8 @@ def _filtered_mapping(node: Comprehension, frame: Frame) -> Value:
             return None
 
 
-def _without_dropped(mapping: Unknown, node: Comprehension, place: Place) -> Dict:
-    """A filtered copy of an unknown mapping is still that message or those arguments. Only known entries are tested."""
+def _without_dropped(mapping: Unknown | Dict, node: Comprehension, place: Place) -> Dict:
+    """A filtered copy of a partly unknown mapping is still that message or those arguments."""
     copy, clause = copied(mapping, place), node.generators[0]
     for name, value in list(copy.items.items()):
         assign(clause.target, Seq([key_value(copy, name), value], "tuple"), place.frame)

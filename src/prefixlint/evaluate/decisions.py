@@ -34,6 +34,9 @@ SMALL_COUNT = 4
 _LARGE_COUNT = 1000
 _CONTENT = re.compile(r"(?:content|text|parts|blocks|role|\(\))$")
 _COMMAND = re.compile(r"[/!:\\]\w")
+_YES_OR_COMMAND = re.compile(rf"y$|yes$|approve|{_COMMAND.pattern}")
+_APPROVAL = re.compile(r"approv|confirm", re.IGNORECASE)
+_ANSWER = re.compile(r"(?:text|message\.content)(?:\.(?:lower|upper|casefold)\(\))?$")
 
 
 class Strength(IntEnum):
@@ -109,7 +112,17 @@ def _settle(value: Value, claim: Claim | None, place: Place, wish: Wish) -> bool
         _learn(value, claim, place, outcome=outcome)
         if outcome != bool(claim and claim.test == "none"):
             note_setting(value, fact, run)
+    if outcome and run.requests and type(value) is Unknown and _is_approval(value):
+        _note_approval(place)
     return outcome
+
+
+def _note_approval(place: Place) -> None:
+    """Only the first can switch a mode. One that is asked for each tool call excuses no change."""
+    key = "approval", place.node, place.run.entry_pass
+    if key not in place.run.memory:
+        place.run.memory[key] = True
+        place.run.note(Happening.OCCASION, place.span)
 
 
 def _implied(claim: Claim, run: Run) -> bool | None:
@@ -142,6 +155,8 @@ def _choose(value: Value, claim: Claim | None, place: Place, wish: Wish) -> bool
         return bool(known_truth(value.default))
     if claim and claim.test == "contains" and is_fresh_text(value):
         return place.run.choices.vary(place.span, key_of(value), usual=wish.outcome)
+    if claim and claim.test in {"equals", "contains"} and _is_verdict(claim.subject):
+        return place.run.choices.vary(place.span, key_of(value), usual=wish.outcome)
     if type(value) is Unknown and value.reason == HISTORY:
         return _of_plain_message(value, claim, wish)
     if wish.strength is Strength.STEADY:
@@ -162,6 +177,12 @@ def _of_plain_message(value: Unknown, claim: Claim | None, wish: Wish) -> bool:
     if claim.test == "type" and type(claim.other) is Seq and name.endswith(("content", "text")):
         return any(getattr(option, "name", "") == "str" for option in claim.other.items)
     return wish.outcome
+
+
+def _is_verdict(value: Value) -> bool:
+    """The text of a model's answer, which can be another one each time."""
+    is_reply = type(value) is Unknown and any(origin.kind is Kind.REPLY for origin in value.origins)
+    return is_reply and type(value) is Unknown and _ANSWER.search(value.name) is not None
 
 
 def _is_kind_of_reply(claim: Claim | None) -> bool:
@@ -214,13 +235,23 @@ def _learn(value: Value, claim: Claim | None, place: Place, *, outcome: bool) ->
     subject = key_of(claim.subject)
     if claim.test == "none":
         run.facts[subject] = False
-    elif claim.test == "type":
-        assert isinstance(claim.other, Seq)
+    elif claim.test == "type" and isinstance(claim.other, Seq) and claim.other.items:
         run.types[subject] = claim.other.items[0]
     elif claim.test == "equals" and known_truth(claim.other) is not None:
         run.equal[subject] = claim.other
     if _is_command(claim):
         run.note(Happening.OCCASION, place.span)
+
+
+def _is_approval(value: Unknown) -> bool:
+    """Such as `click.confirm(...)`, or `answer in ("y", "yes")`."""
+    match value.claim:
+        case None:
+            return _APPROVAL.search(value.name) is not None
+        case Claim("other", Seq(words), answer):
+            return is_fresh_text(answer) and any(_YES_OR_COMMAND.match(known(word) or "") for word in words)
+        case _:
+            return False
 
 
 def _is_command(claim: Claim) -> bool:

@@ -46,7 +46,15 @@ def _constant(node: ast.Constant, frame: Frame) -> Value:
     value = node.value
     if type(value) is int and value.bit_length() > budget.INTEGER_BITS:
         return _unknown(node, frame)
-    return value if value is None or isinstance(value, (int, float)) else _string(frame.source, node)
+    if value is None or isinstance(value, (int, float)):
+        return value
+    return _string(frame.source, node) if frame.function else _constant_string(frame.source, node)
+
+
+@remembered
+def _constant_string(source: Source, node: ast.Constant) -> Text:
+    text = _string(source, node)
+    return Text((text.parts[0]._replace(is_constant=True),), text.known)
 
 
 @remembered

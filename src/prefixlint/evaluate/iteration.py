@@ -60,10 +60,18 @@ def items_of(value: Value, place: Place) -> Seq:
 
 def _unordered(value: Seq, place: Place) -> Seq:
     """Strings hash differently in each process. Small numbers do not."""
-    if len(value.items) <= 1 or all(item is None or isinstance(item, (int, float)) for item in value.items):
+    if len(value.items) <= 1 or all(map(_hashes_as_a_number, value.items)):
         return Seq(value.items)
     origin = place.origin(Kind.ORDER, fresh=False)
     return Seq(value.items, span=value.span, order=origin._replace(made_at=value.span))
+
+
+def _hashes_as_a_number(item: Value) -> bool:
+    if type(item) is Seq and item.kind == "tuple":
+        return all(isinstance(inner, (int, float)) for inner in item.items)
+    return (
+        item is None or isinstance(item, (int, float)) or (type(item) is Instance and "IntEnum" in item.cls.base_names)
+    )
 
 
 def is_history(value: Unknown) -> bool:

@@ -13,7 +13,7 @@ from prefixlint.evaluate.order import UnorderedLoop
 from prefixlint.evaluate.quotas import is_over_quota, newest_that_fit
 from prefixlint.evaluate.run import Frame, Place, Run
 from prefixlint.evaluate.syntax import Exit, contains, exit_of, statements_in
-from prefixlint.evaluate.values import Seq, Value
+from prefixlint.evaluate.values import Seq, Value, known
 from prefixlint.evaluate.windows import window_is_full
 from prefixlint.project.source import Located, Source, remembered
 from prefixlint.request import Request, Section
@@ -122,7 +122,7 @@ def iterate(node: Located, iterable: ast.expr, frame: Frame, turn: Callable[[Val
     depth = len(run.unordered)
     with _looping(node, frame) as loop:
         try:
-            index = 0
+            index = _first_index(node, items, loop)
             while index < len(items):
                 if unordered and index >= sequence.order_start:
                     run.unordered[depth:] = [unordered]
@@ -139,6 +139,15 @@ def iterate(node: Located, iterable: ast.expr, frame: Frame, turn: Callable[[Val
         finally:
             del run.unordered[depth:]
     return None
+
+
+def _first_index(node: Located, items: list[Value], loop: Loop) -> int:
+    """A loop over fallback models ends on its first turn, so other runs begin further on."""
+    match node:
+        case ast.For(ast.Name(name), body=body) if "model" in name and loop.own_exit in {Exit.RETURN, Exit.BREAK}:
+            if isinstance(body[-1], ast.Try) and all(map(known, items)):
+                return loop.frame.run.choices.pick(loop.frame.source.span(node), len(items))
+    return 0
 
 
 def _with_more_samples(iterable: ast.expr, frame: Frame) -> list[Value]:
@@ -180,6 +189,8 @@ def execute_while(node: ast.While, frame: Frame) -> Exit | None:
         guesses = run.guesses
         for turn in range(budget.WHILE_TURNS):
             first = len(run.requests)
+            if loop.is_finishing and loop.rounds.sent and not loop.rounds.has_retried:
+                _skip_to_last_turn(node, frame)
             if not _goes_round(node, loop, turn):
                 return _after_loop(None, node, frame)
             left = execute(node.body, frame)
@@ -191,6 +202,20 @@ def execute_while(node: ast.While, frame: Frame) -> Exit | None:
             else:
                 loop.is_finishing = run.guesses > guesses
     return None
+
+
+def _skip_to_last_turn(node: ast.While, frame: Frame) -> None:
+    """As in a `for` loop, where a counter says which turn that is."""
+    match node.test:
+        case ast.Compare(counter, [ast.Lt() | ast.LtE() as op], [limit]) if _is_counted(counter, node):
+            turn, end = evaluate(counter, frame), evaluate(limit, frame)
+            if isinstance(turn, int) and isinstance(end, int):
+                assign(counter, max(turn, end - isinstance(op, ast.Lt)), frame)
+
+
+def _is_counted(counter: ast.expr, node: ast.While) -> bool:
+    steps = (each for each in node.body if isinstance(each, ast.AugAssign) and getattr(each.value, "value", 0) == 1)
+    return any(ast.unparse(step.target) == ast.unparse(counter) for step in steps)
 
 
 def _goes_round(node: ast.While, loop: Loop, turn: int) -> bool:

@@ -82,7 +82,9 @@ def converted(value: Value, conversion: str | None, place: Place) -> Value:
     return to_text(value, place) if conversion == "s" and type(value) is not Unknown else value
 
 
-def _prints_its_address(value: Instance) -> bool:
+def _prints_its_address(value: Value) -> bool:
+    if type(value) is not Instance:
+        return type(value) is Function and not getattr(value.node, "decorator_list", None)
     cls = value.cls
     return not (value.is_stand_in or cls.external_bases or any(each.node.decorator_list for each in cls.mro))
 
@@ -155,7 +157,7 @@ class Printer:
             self._add(*to_text(Call(self.place).invoke(show, value), self.place).parts)
         elif type(value) is Instance and value.cls.is_record:
             self._print_record(value, depth)
-        elif type(value) is Instance and not self.as_json and _prints_its_address(value):
+        elif not self.as_json and _prints_its_address(value):
             self._print(self.place.changing(Kind.PROCESS, fresh=False), depth)
         elif isinstance(value, Native) and (plain := value.plain()) is not MISSING:
             self._print(plain, depth + 1)

@@ -1,12 +1,13 @@
 """Dataclasses, attrs and pydantic models, named tuples, typed dicts and enums."""
 
 import ast
+from collections.abc import Container
 
 from prefixlint.evaluate.annotations import annotated, class_of
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.copies import deep_copy
-from prefixlint.evaluate.iteration import is_history
+from prefixlint.evaluate.iteration import collected, is_history
 from prefixlint.evaluate.mappings import copied, dict_of
 from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.symbols import key_of, member_of
@@ -18,16 +19,20 @@ from prefixlint.evaluate.values import (
     Function,
     Instance,
     Missing,
+    Seq,
     Unknown,
     Value,
     literal,
     make_key,
 )
+from prefixlint.project.source import Source, remembered
 lazy from prefixlint.evaluate.attributes import get_attribute
 lazy from prefixlint.evaluate.expressions import evaluate
 lazy from prefixlint.evaluate.instances import construct
 
 _FIELD_FUNCTIONS = frozenset({"field", "Field", "ib", "attrib", "PrivateAttr", "Factory"})
+_VALIDATOR_FORMS = {("field_validator", 2, True), ("validator", 2, True), ("model_validator", 1, False)}
+"""The decorator, the number of parameters, and whether fields are named."""
 AFTER_INIT = ("__post_init__", "model_post_init", "__attrs_post_init__")
 
 
@@ -55,15 +60,48 @@ def fill_record(instance: Instance, call: Call) -> None:
     given = dict(zip(cls.declarations, call.args, strict=False))
     given |= {name: value for name, value in call.keywords.items.items() if isinstance(name, str)}
     instance.fields.update(given)
+    is_pydantic = not cls.base_names.isdisjoint({"BaseModel", "BaseSettings"})
     for name, (declaration, owner) in cls.declarations.items():
         value = given.get(name, MISSING)
         if value is MISSING:
             instance.fields[name] = _not_given(instance, name, call)
-        elif type(value) is Dict and not cls.base_names.isdisjoint({"BaseModel", "BaseSettings"}):
-            # Pydantic turns nested mappings into the models that are declared.
-            inner = class_of(declaration.annotation, owner.frame)
-            if type(inner) is Class and inner.is_record:
-                instance.fields[name] = construct(inner, Call(call.place, keywords=value))
+        elif is_pydantic:
+            instance.fields[name] = _coerced(value, declaration.annotation, owner, call)
+    if is_pydantic:
+        _validate(instance, given.keys(), call)
+
+
+def _coerced(value: Value, annotation: ast.expr, owner: Class, call: Call) -> Value:
+    """Pydantic turns mappings into the models that are declared, and lists into sets."""
+    if type(value) is Dict and type(inner := class_of(annotation, owner.frame)) is Class and inner.is_record:
+        return construct(inner, Call(call.place, keywords=value))
+    is_set = type(value) is Seq and last_name(annotation).lower() in {"set", "frozenset"}
+    return collected(value, call.place, "set") if is_set else value
+
+
+def _validate(instance: Instance, given: Container[str], call: Call) -> None:
+    for cls in reversed(instance.cls.mro):
+        for node, fields in _validators(cls.frame.source, cls.node):
+            validator = Function(node, cls.frame, cls)
+            if not fields:
+                call.invoke(validator, instance)
+            for name in fields:
+                if name in given and type(value := instance.fields[name]) is not Unknown:
+                    instance.fields[name] = call.invoke(validator, instance.cls, value)
+
+
+@remembered
+def _validators(_source: Source, node: ast.ClassDef) -> list[tuple[ast.FunctionDef, list[str]]]:
+    """Each with the fields that it is for. One with none is for the finished model."""
+    found = []
+    for method in node.body:
+        match method:
+            case ast.FunctionDef(decorator_list=[ast.Call(args=args) as decorator, *_]):
+                names = [arg.value for arg in args if isinstance(arg, ast.Constant) and isinstance(arg.value, str)]
+                takes = len(method.args.args)
+                if (last_name(decorator), takes, bool(names)) in _VALIDATOR_FORMS:
+                    found.append((method, names))
+    return found
 
 
 def _not_given(instance: Instance, name: str, call: Call) -> Value:

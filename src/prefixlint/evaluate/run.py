@@ -81,6 +81,8 @@ class Run:
         self.callers: list[Step] = []
         self.loops: list[Loop] = []
         self.unordered: list[UnorderedLoop] = []
+        self.race: UnorderedLoop | None = None
+        """The gathered coroutines that the one under way belongs to."""
         self.setting_up = 0
         """Above zero while evaluating what ran before the entry, whose requests do not count."""
 

@@ -1,6 +1,7 @@
 """What an expression can evaluate to. `None`, booleans and numbers stand for themselves."""
 
 import ast
+import math
 from collections.abc import Callable, Hashable, Iterable
 from enum import Enum
 from typing import TYPE_CHECKING, Final, NamedTuple
@@ -223,4 +224,4 @@ def known(value: Value | Missing) -> str | None:
 
 
 def number(value: Value | Missing) -> float | None:
-    return value if isinstance(value, (int, float)) else None
+    return value if isinstance(value, int) or (isinstance(value, float) and not math.isnan(value)) else None

@@ -44,6 +44,7 @@ MODELS.update(dict.fromkeys(_SECONDS, _clock(unit=1)))
 MODELS.update(dict.fromkeys((name + "_ns" for name in _SECONDS), _clock(unit=1e-9)))
 
 
+@model("email.utils.formatdate")
 @model(*_NOW_BY_DEFAULT, "datetime.datetime.fromtimestamp", "datetime.datetime.utcfromtimestamp")
 def _converted(call: Call) -> Value:
     moment = call.get(0)

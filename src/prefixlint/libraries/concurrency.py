@@ -1,13 +1,17 @@
 """Tasks, thread pools and sleeps: which requests start together, and how far apart the others are."""
 
+import ast
 from collections.abc import Sequence
 
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.expressions import evaluate
 from prefixlint.evaluate.iteration import collected
+from prefixlint.evaluate.names import external
 from prefixlint.evaluate.order import UnorderedLoop
 from prefixlint.evaluate.registry import matcher, model
-from prefixlint.evaluate.run import Place
-from prefixlint.evaluate.values import MISSING, Builtin, Missing, Native, Seq, Unknown, Value
+from prefixlint.evaluate.run import Frame, Place
+from prefixlint.evaluate.unknowns import unmodelled
+from prefixlint.evaluate.values import MISSING, Builtin, Function, Missing, Native, Partial, Seq, Unknown, Value
 from prefixlint.libraries.clocks import seconds_in
 from prefixlint.libraries.iterables import mapped
 from prefixlint.request import Event, Happening, Kind, Request
@@ -158,6 +162,9 @@ class Pool(Native):
 
     method_imap = method_map
 
+    def method_imap_unordered(self, call: Call) -> Value:
+        return _as_completed(Call(call.place, [self.method_map(call)]))
+
 
 class PoolFuture(Future):
     def __init__(self, result: Value, pool: Pool) -> None:
@@ -185,8 +192,35 @@ def wait(seconds: float | None, place: Place) -> None:
 
 @model("time.sleep", "asyncio.sleep", "anyio.sleep", "trio.sleep")
 def _sleep(call: Call) -> Value:
-    wait(seconds_in(call.get(0, "delay")), call.place)
+    seconds = seconds_in(call.get(0, "delay"))
+    if seconds is None and (args := getattr(call.place.node, "args", None)):
+        seconds = _about(args[0], call.place.frame)
+    wait(seconds, call.place)
     return None
+
+
+def _about(delay: ast.expr, frame: Frame) -> float | None:
+    """A delay with some jitter added, or with the time taken off that the work took."""
+    match delay:
+        case ast.BinOp(base, ast.Add() | ast.Sub()) | ast.Call(ast.Attribute(attr="uniform" | "randint"), [base, _]):
+            return _about(base, frame)
+        case ast.Call(ast.Name("max"), [ast.Constant(), inner] | [inner, ast.Constant()]):
+            return _about(inner, frame)
+        case ast.Name() | ast.Constant() | ast.Attribute() | ast.BinOp(ast.Name() | ast.Constant(), ast.Mult()):
+            return seconds_in(evaluate(delay, frame))
+        case _:
+            return None
+
+
+@model("threading.Timer")
+def _timer(call: Call) -> Value:
+    """A function that sets a timer for itself runs at that interval."""
+    callback = call.get(1, "function")
+    function = callback.function if type(callback) is Partial else callback
+    if type(function) is not Function or function.node not in call.run.active:
+        return unmodelled(external("threading.Timer", call.run), call)
+    wait(seconds_in(call.get(0, "interval")), call.place)
+    return call.unknown()
 
 
 @model("threading.Event().wait")

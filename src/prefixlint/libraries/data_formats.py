@@ -11,6 +11,7 @@ lazy import yaml
 
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.attributes import get_attribute
 from prefixlint.evaluate.copies import deep_copy
 from prefixlint.evaluate.decisions import known_truth
 from prefixlint.evaluate.order import order_part
@@ -31,7 +32,9 @@ _HTTP_CLIENTS = ("requests.", "httpx.", "aiohttp.")
 
 
 def dumped(value: Value, call: Call, *, sort_keys: bool) -> Text:
-    default = call.get(None, "default")
+    default, encoder = call.get(None, "default"), call.get(None, "cls")
+    if default is None and encoder is not None:
+        default = get_attribute(call.invoke(encoder), "default", call.place)
     printer = Printer(call.place, as_json=True, sort_keys=sort_keys)
     printer.convert = None if default is None else lambda odd: call.invoke(default, odd)
     printer.ensure_ascii = call.get(None, "ensure_ascii", default=True) is True
@@ -102,7 +105,7 @@ def _loader(parse: Callable[[str, Span], Value]) -> Callable[[Call], Value]:
         if isinstance(document, OpenFile):
             document = document.path
         if isinstance(document, FilePath):
-            document = document.method_read_text(call)
+            document = document.read(call)
         text = known(document)
         if type(document) is Text and text is None:
             parts = [part._replace(text=part.text.rstrip("\n")) if part.text else part for part in document.parts]

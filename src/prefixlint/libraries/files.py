@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 from collections.abc import Callable
 from pathlib import PurePath
 
@@ -12,14 +13,17 @@ from prefixlint.evaluate.modules import Module, imported
 from prefixlint.evaluate.printing import to_text
 from prefixlint.evaluate.registry import METHODS, MODELS, Method, model
 from prefixlint.evaluate.run import Place
-from prefixlint.evaluate.symbols import derived, slot_of
-from prefixlint.evaluate.text import EMPTY, concatenate
+from prefixlint.evaluate.symbols import derived, origins_of, slot_of
+from prefixlint.evaluate.text import EMPTY, concatenate, from_parts
 from prefixlint.evaluate.values import MISSING, OUTSIDE, Missing, Native, Seq, Text, Unknown, Value, known, literal
-from prefixlint.request import Kind
+from prefixlint.request import Kind, Part
 from prefixlint.span import Span
 
 MAX_LISTED = 60
 _LONGEST_PATH = 4096
+_SORTS_IN_PLACE = re.compile(rb"\.sort\(|\[:\] = sorted\(")
+_LISTING = "files"
+_OF_THE_TASK = frozenset({Kind.ITEM, Kind.INPUT})
 
 
 class FilePath(Native):
@@ -39,11 +43,18 @@ class FilePath(Native):
     def attribute(self, name: str, place: Place) -> Value | Missing:
         if name not in {"parent", "name", "stem", "suffix"}:
             return super().attribute(name, place)
-        if self.text.known is None:
-            piece = to_text(derived(name, [self.text], place.span, "str"), place)
+        text = self.text if name == "parent" or self.text.known is not None else self._last_piece()
+        if text.known is None:
+            piece = to_text(derived(name, [text], place.span, "str"), place)
         else:
-            piece = literal(str(getattr(PurePath(self.text.known), name)), place.span)
+            piece = literal(str(getattr(PurePath(text.known), name)), place.span)
         return FilePath(piece) if name == "parent" else piece
+
+    def _last_piece(self) -> Text:
+        """A file's name does not change with its folder, which may be a temporary one."""
+        parts = self.text.parts
+        slash = max((index for index, part in enumerate(parts) if "/" in (part.text or "")), default=0)
+        return from_parts([_as_listed(part) for part in parts[slash:]])
 
     def field_parents(self, place: Place) -> Value:
         path = self.text.known
@@ -71,7 +82,9 @@ class FilePath(Native):
         return self if path is None or suffix is None else _at(os.path.splitext(path)[0] + suffix)
 
     def method_relative_to(self, call: Call) -> Value:
-        return FilePath(to_text(derived("relative", [self.text], call.span, "str"), call.place))
+        rest, of_base = derived("relative", [self.text], call.span, "str"), origins_of(call.values)
+        rest.origins = tuple(origin for origin in rest.origins if origin not in of_base)
+        return FilePath(to_text(rest, call.place))
 
     def located(self, place: Place) -> str | None:
         """The absolute path. A relative one is tried from the project's root, then from beside the code."""
@@ -102,21 +115,25 @@ class FilePath(Native):
         return "file", slot_of(self.text)
 
     def method_read_text(self, call: Call) -> Value:
+        return self.read(call, call.get(0, "encoding"))
+
+    def read(self, call: Call, encoding: Value = None) -> Value:
         if (written := call.run.memory.get(self._slot)) is not None:
             return written  # type: ignore[no-any-return]
         path = self.located(call.place)
-        text = call.run.project.text(path) if path else None
+        text = call.run.project.text_in(path, known(encoding) or "utf-8") if path else None
         if path and text is not None:
             return literal(text, Span(path, 1))
         content = derived("content", [self.text], call.span, "str")
         content.name, content.reason = call.place.label, OUTSIDE
-        content.origins = tuple(origin for origin in content.origins if origin.kind in {Kind.ITEM, Kind.INPUT})
+        content.origins = tuple(origin for origin in content.origins if origin.kind in _OF_THE_TASK)
         return content
 
-    method_read_bytes = method_read_text
+    method_read_bytes = read
 
     def method_write_text(self, call: Call, *, appends: bool = False) -> Value:
         before = call.run.memory.get(self._slot, EMPTY) if appends else EMPTY
+        call.run.memory.setdefault("written files", {})[self._slot] = self
         call.run.memory[self._slot] = concatenate([before, to_text(call.get(0), call.place)], call.place)
         return None
 
@@ -125,7 +142,7 @@ class FilePath(Native):
     def method_open(self, call: Call) -> Value:
         if "w" in (known(call.get(0, "mode")) or ""):
             call.run.memory[self._slot] = EMPTY
-        return OpenFile(self, call.place)
+        return OpenFile(self, call.place, _encoding(call, call.args[1:3]))
 
     def method_glob(self, call: Call, prefix: str = "") -> Value:
         """The file system lists names in an order of its own."""
@@ -136,12 +153,19 @@ class FilePath(Native):
         is_cut = len(found) == MAX_LISTED
         if not found:
             listing = call.derived(self.text)
-            listing.name, listing.reason = "files", OUTSIDE
+            listing.name, listing.reason = _LISTING, OUTSIDE
             count = call.run.sample_count if pattern is None or prefix or set(pattern) & set("*?[") else 1
             call.run.samplings += 1
             found += (FilePath(to_text(sample(listing, index, call.place), call.place)) for index in range(count))
+        if pattern == "*" and folder:
+            found += self._written_inside(folder, call)
         order = call.place.origin(Kind.ORDER, fresh=False) if len(found) > 1 else None
         return Seq(found, span=call.span, order=order, has_escaped=is_cut)
+
+    def _written_inside(self, folder: str, call: Call) -> list[FilePath]:
+        """The files that the program has made there, under names that it was given."""
+        written: dict[object, FilePath] = call.run.memory.get("written files", {})
+        return [path for path in written.values() if path.text.known is None and _starts_with(path.text, folder + "/")]
 
     def method_rglob(self, call: Call) -> Value:
         return self.method_glob(call, "**/")
@@ -150,12 +174,13 @@ class FilePath(Native):
 
 
 class OpenFile(Native):
-    def __init__(self, path: FilePath, place: Place) -> None:
+    def __init__(self, path: FilePath, place: Place, encoding: Value = None) -> None:
         self.path = path
+        self.encoding = encoding
         self.place = place
 
     def method_read(self, call: Call) -> Value:
-        return self.path.method_read_text(call)
+        return self.path.read(call, self.encoding)
 
     def method_readlines(self, call: Call) -> Value:
         text = self.method_read(call)
@@ -166,6 +191,20 @@ class OpenFile(Native):
 
     def plain(self) -> Value:
         return self.method_readlines(Call(self.place))
+
+
+def _encoding(call: Call, candidates: list[Value]) -> Value:
+    """Its position differs from one function to the next."""
+    return call.get(None, "encoding", next(filter(known, candidates), None))
+
+
+def _starts_with(text: Text, start: str) -> bool:
+    return "".join("\0" if part.text is None else part.text for part in text.parts).startswith(start)
+
+
+def _as_listed(part: Part) -> Part:
+    is_listed = part.name == _LISTING + "[]"
+    return part._replace(origins=tuple(o for o in part.origins if o.kind in _OF_THE_TASK)) if is_listed else part
 
 
 def _at(path: str) -> FilePath:
@@ -191,7 +230,7 @@ def _outside_folder(call: Call) -> Value:
 
 @model("open", "io.open", "codecs.open", "aiofiles.open")
 def _open(call: Call) -> Value:
-    return joined([call.get(0, "file")], call.place).method_open(Call(call.place, call.args[1:2], call.keywords))
+    return joined([call.get(0, "file")], call.place).method_open(Call(call.place, call.args[1:], call.keywords))
 
 
 def _through_path(name: str) -> Callable[[Call], Value]:
@@ -251,9 +290,35 @@ def _glob(call: Call) -> Value:
 
 @model("os.walk")
 def _walk(call: Call) -> Value:
+    top = joined([call.get(0, "top")], call.place).text.known
+    if top and os.path.isabs(top) and call.run.project.is_folder(top) and (walked := _walk_project(top, call)):
+        return walked
     tree = call.derived()
     folder, names = sample(tree, 0, call.place), _listing(tree, None, call, FilePath.plain)
     return Seq([Seq([folder, Seq([]), names], "tuple")])
+
+
+def _walk_project(top: str, call: Call) -> Seq | None:
+    """Folders come in the file system's order, unless the loop sorts each list of them in place."""
+    project, frame = call.run.project, call.place.frame
+    paths = project.glob(top, "**/*")
+    if not paths or len(paths) > MAX_LISTED:
+        return None
+    order = call.place.origin(Kind.ORDER, fresh=False)
+
+    def names(folder: str, *, of_folders: bool) -> Seq:
+        inside = [path for path in paths if os.path.dirname(path) == folder and project.is_folder(path) == of_folders]
+        return Seq([call.text(os.path.basename(path)) for path in inside], order=order if len(inside) > 1 else None)
+
+    folders = {each: names(each, of_folders=True) for each in (top, *filter(project.is_folder, paths))}
+    rows: list[Value] = [
+        Seq([call.text(folder), inner, names(folder, of_folders=False)], "tuple") for folder, inner in folders.items()
+    ]
+    is_sorted = _SORTS_IN_PLACE.search(
+        frame.source.lines_of(frame.function.node if frame.function else call.place.node)
+    )
+    can_vary = frame.function and not is_sorted and any(inner.order for inner in folders.values())
+    return Seq(rows, span=call.span, order=order if can_vary else None, order_start=1)
 
 
 def _package_folder(package: Value, call: Call) -> Value:
@@ -288,11 +353,11 @@ def _resource_text(call: Call) -> FilePath:
 MODELS.update(
     {
         "importlib.resources.path": _resource,
-        "importlib.resources.read_text": lambda call: _resource_text(call).method_read_text(call),
+        "importlib.resources.read_text": lambda call: _resource_text(call).read(call, _encoding(call, call.args[2:3])),
         "importlib.resources.open_text": lambda call: OpenFile(_resource_text(call), call.place),
-        "importlib.resources.read_binary": lambda call: _resource(call).method_read_text(call),
+        "importlib.resources.read_binary": lambda call: _resource(call).read(call),
         "importlib.resources.open_binary": lambda call: OpenFile(_resource(call), call.place),
-        "pkgutil.get_data": lambda call: _resource(call).method_read_text(call),
+        "pkgutil.get_data": lambda call: _resource(call).read(call),
     }
 )
 

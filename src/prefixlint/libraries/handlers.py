@@ -8,6 +8,7 @@ from itertools import accumulate
 from prefixlint.evaluate.annotations import annotated
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.attributes import get_attribute
+from prefixlint.evaluate.expressions import evaluate
 from prefixlint.evaluate.registry import constant, matcher, model, parameter
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import member_of
@@ -19,6 +20,7 @@ from prefixlint.evaluate.values import (
     FunctionNode,
     Missing,
     Native,
+    Seq,
     Text,
     Unknown,
     Value,
@@ -66,6 +68,7 @@ _VIEW_METHODS = frozenset({"get", "post", "put", "patch", "create", "do_POST"})
 _INJECTED = ("Depends", "Security", "BackgroundTasks", "Session", "Context", "Settings")
 _TOOLS_OF_THE_TRADE = frozenset({"context", "ctx", "say", "client", "ack", "respond", "logger", "bot", "db", "app"})
 _QUEUE = re.compile(r"(?:queue|inbox|\bq|jobs)(?:\(\))?$", re.IGNORECASE)
+_DEEPEST_DEPENDENCY = 3
 _SHARED_STATE = ("app", "state")
 
 
@@ -175,11 +178,16 @@ def _has_a_handlers_signature(node: ast.FunctionDef | ast.AsyncFunctionDef, impo
             return node.name in _in_use(_OWN_METHODS, imports) or not types.isdisjoint(_in_use(_OWN_TYPES, imports))
 
 
-def _is_injected(function: Function, arg: ast.arg) -> bool:
+def _declarations(function: Function, arg: ast.arg) -> list[ast.expr]:
+    """A parameter's annotation and default."""
     args = function.node.args
     defaults = dict(zip(args.args[::-1], args.defaults[::-1], strict=False))
     defaults |= {each: default for each, default in zip(args.kwonlyargs, args.kw_defaults, strict=True) if default}
-    spelled = " ".join(ast.unparse(node) for node in (arg.annotation, defaults.get(arg)) if node)
+    return [node for node in (arg.annotation, defaults.get(arg)) if node]
+
+
+def _is_injected(function: Function, arg: ast.arg) -> bool:
+    spelled = " ".join(map(ast.unparse, _declarations(function, arg)))
     return arg.arg in _TOOLS_OF_THE_TRADE or any(word in spelled for word in _INJECTED) or spelled.endswith("Dep")
 
 
@@ -187,7 +195,26 @@ def _is_injected(function: Function, arg: ast.arg) -> bool:
 def _handler_argument(function: Function, arg: ast.arg, place: Place) -> Value | Missing:
     if not _is_handler(function.closure.source, function.node) or arg.arg in SELVES:
         return MISSING
+    return _argument(function, arg, place)
+
+
+def _dependency(function: Function, arg: ast.arg, place: Place, depth: int) -> Value:
+    """What FastAPI's `Depends(make)` gives. It calls `make` for each request, as it would a handler."""
+    nodes = (inner for node in _declarations(function, arg) for inner in ast.walk(node))
+    depends = next((n for n in nodes if isinstance(n, ast.Call) and last_name(n) == "Depends" and n.args), None)
+    make = depends and evaluate(depends.args[0], function.closure)
+    if type(make) is not Function or depth >= _DEEPEST_DEPENDENCY:
+        return None
+    given = [_argument(make, each, Place(make.closure, each), depth + 1) for each in make.node.args.args]
+    made = Call(place).invoke(make, *given)
+    return next(iter(made.items), None) if type(made) is Seq and made.kind == "iterator" else made
+
+
+def _argument(function: Function, arg: ast.arg, place: Place, depth: int = 0) -> Value:
     if _is_injected(function, arg):
+        made = _dependency(function, arg, place, depth)
+        if made is not None and (type(made) is not Unknown or made.origins):
+            return made
         helper = place.unknown(OUTSIDE, arg.arg)
         if arg.arg == "context":
             helper.members = {"aws_request_id": arrival("context.aws_request_id", place)}

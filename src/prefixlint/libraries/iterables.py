@@ -29,7 +29,7 @@ from prefixlint.evaluate.values import (
     known,
     number,
 )
-from prefixlint.request import Kind
+from prefixlint.request import Kind, Origin
 
 _LONGEST_RANGE = 400
 _LONGEST_KEY = 8
@@ -142,6 +142,15 @@ def _scores(sequence: Seq, call: Call) -> list[Value]:
     return sequence.items if function is None else [call.invoke(function, item) for item in sequence.items]
 
 
+def _drawn_by_key(scores: list[Value], call: Call) -> Origin | None:
+    """For a key such as `id` or `lambda _: random.random()`, which the call to sort itself makes up."""
+    here = call.span
+    for origin in origins_of(scores) if len(scores) > 1 and call.get(None, "key") is not None else ():
+        if origin.kind in {Kind.RANDOM, Kind.PROCESS} and origin.span[:2] == here[:2]:
+            return origin._replace(kind=Kind.ORDER, label=call.place.label)
+    return None
+
+
 def _rank_by_relevance(ranked: Seq, scores: list[Value], call: Call) -> None:
     """Fixed items that are scored against what a user wrote come in another order for each question."""
     relevance = derived("score", scores, call.span)
@@ -170,6 +179,8 @@ def sorted_copy(sequence: Seq, call: Call) -> Seq:
         has_ties = len(set(map(repr, keys))) < len(keys) and all(key[0] != 2 for key in keys)
         if has_ties and call.get(None, "key") is not None:
             result.order = sequence.order
+    elif drawn := _drawn_by_key(scores, call):
+        result.order = drawn
     else:
         _rank_by_relevance(result, scores, call)
     return result

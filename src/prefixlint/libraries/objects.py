@@ -29,6 +29,7 @@ from prefixlint.evaluate.values import (
     Value,
     known,
 )
+from prefixlint.libraries.reflection import tool_method
 from prefixlint.libraries.settings import Settings
 
 
@@ -58,7 +59,9 @@ def _callable(call: Call) -> Value:
 
 def _attribute(call: Call) -> Value | Missing:
     name = known(settled(call.get(1), call.run))
-    return call.unknown() if name is None else find_attribute(call.get(0), name, call.place)
+    if name is not None:
+        return find_attribute(call.get(0), name, call.place)
+    return call.unknown() if (tool := tool_method(call)) is MISSING else tool
 
 
 @model("getattr")

@@ -9,6 +9,7 @@ from prefixlint.span import Span
 
 WORTH_A_WARNING = 256
 """Tokens."""
+SCHEMA = "output_format"
 A_TREND = 3
 """A prompt with fewer variants than this keeps an entry for each."""
 

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 
 from prefixlint.cache.families import FAMILIES
-from prefixlint.losses.cause import A_TREND, Cause, Change, Lost
+from prefixlint.losses.cause import A_TREND, SCHEMA, Cause, Change, Lost
 from prefixlint.losses.pairs import Pair, is_rerun, prompt_of
 from prefixlint.losses.sizes import Sizer, cached_end, parts_of
-from prefixlint.request import Block, Kind, Part, Request, Section, Trace, fingerprint
+from prefixlint.request import Block, Kind, Lifetime, Part, Request, Section, Trace, fingerprint
 
 _SECTIONS = list(Section)
 
@@ -26,12 +26,28 @@ def conversation_causes(pair: Pair, sizer: Sizer) -> Iterator[Cause]:
     for name, section in FAMILIES[later.family].invalidates.items():
         old, new = earlier.settings.get(name), later.settings.get(name)
         ours, theirs = old.parts if old else (), new.parts if new else ()
-        if name != "cache_key" and (_surely_differ(ours, theirs) or _is_drawn_again(name, ours, theirs)):
-            index = sum(_SECTIONS.index(block.section) < _SECTIONS.index(section) for block in later.blocks)
+        is_drawn = name != "cache_key" and _is_drawn_again(name, ours, theirs)
+        if is_drawn or (_surely_differ(ours, theirs) and (name != "cache_key" or (old and new and is_same_prompt))):
+            index = _start_of(section, later)
             yield _cause(Change.SETTING, pair, index, sizer, span=(new or old).span, detail=name)  # type: ignore[union-attr]
-    if found := changed_text(old_system, new_system, later):
+    if not pair.only_grows and (found := changed_text(old_system, new_system, later)):
         index, part = found
         yield _cause(Change.STATE, pair, index, sizer, part=part)
+
+
+def _start_of(section: Section, request: Request) -> int:
+    return sum(_SECTIONS.index(block.section) < _SECTIONS.index(section) for block in request.blocks)
+
+
+def schema_causes(trace: Trace, sizer: Sizer) -> Iterator[Cause]:
+    """An output schema is part of the cache's key, so an order that varies in it is as bad as one in the text."""
+    for request in trace.requests:
+        schema, section = request.settings.get(SCHEMA), FAMILIES[request.family].invalidates.get(SCHEMA)
+        if schema and section and (index := _start_of(section, request)) <= cached_end(request):
+            for part in schema.parts:
+                for origin in (each for each in part.origins if each.kind is Kind.ORDER and not each.instance):
+                    lost = sizer.lost(request, sizer.stake(request, index, -1), None)
+                    yield Cause(Change.VALUE, request, index, lost, Lifetime.PROCESS, part, origin, detail=SCHEMA)
 
 
 def _cause(change: Change, pair: Pair, index: int, sizer: Sizer, **facts: object) -> Cause:
@@ -104,6 +120,9 @@ def changed_text(old: Sequence[Block], new: Sequence[Block], request: Request) -
             if left[part.text] < 0:
                 added.append((index, part))
     removed = [(first, part) for part in ours if left[part.text] > 0]
+    if not (added or removed):  # The same pieces, in another order.
+        pieces = [(index, part) for index, block in enumerate(new, first) for part in block.parts]
+        added = [piece for piece, was in zip(pieces, ours, strict=False) if piece[1].text != was.text]
     telling = [
         (index, part)
         for index, part in (*added, *removed)

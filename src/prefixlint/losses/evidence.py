@@ -7,7 +7,7 @@ from prefixlint.cache.models import ModelTable
 from prefixlint.cache.simulation import Cache, Outcome
 from prefixlint.cache.tokens import TokenCounter
 from prefixlint.losses.cause import Cause, Change
-from prefixlint.losses.differences import conversation_causes, listed_question_causes, repeated_causes
+from prefixlint.losses.differences import conversation_causes, listed_question_causes, repeated_causes, schema_causes
 from prefixlint.losses.history import history_cause
 from prefixlint.losses.pairs import pair_up, prompt_of
 from prefixlint.losses.sizes import Sizer
@@ -36,6 +36,7 @@ class Comparison:
         yield from self.lifetimes.causes(self.sizer)
         yield from repeated_causes(self.pairs, self.trace, self.sizer)
         yield from listed_question_causes(self.trace, self.sizer)
+        yield from schema_causes(self.trace, self.sizer)
         for pair in self.pairs:
             if pair.is_conversation:
                 yield from conversation_causes(pair, self.sizer)

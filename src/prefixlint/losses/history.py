@@ -129,6 +129,8 @@ def _edited(cause: Cause, was: Block, now: Block) -> Cause:
     cause.change, cause.detail = Change.HISTORY, "edited" if is_added or was.type != "text" else "unstored"
     is_text = was.type == now.type == "text" and was.role == now.role
     joint = _joint(cause.part, now if is_added else was) if is_text else None
+    if now.type == was.type == "tool_result" and now.span != was.span:
+        joint = now.span
     cause.span = joint or cause.request.arguments.get(Section.MESSAGES)
     return cause
 

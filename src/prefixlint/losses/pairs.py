@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
+from prefixlint.losses.sizes import cached_end
 from prefixlint.request import Block, Happening, Kind, Request, Section
 
 
@@ -13,6 +14,13 @@ class Pair(NamedTuple):
     """The later one holds messages of the earlier. Otherwise it is the same prompt, asked afresh."""
     is_occasional: bool = False
     """A size test or an explicit command came between them."""
+
+    @property
+    def only_grows(self) -> bool:
+        """Whether the later one begins with all that the earlier one cached."""
+        end = cached_end(self.earlier) + 1
+        old, new = ([block.fingerprint for block in each.blocks[:end]] for each in (self.earlier, self.later))
+        return bool(end) and old == new
 
 
 def prompt_of(request: Request) -> Hashable:

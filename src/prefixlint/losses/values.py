@@ -118,16 +118,19 @@ class Lifetimes:
     def causes(self, sizer: Sizer) -> Iterator[Cause]:
         """Each changing value is judged as if it were the only one, so that mending one does not uncover another."""
         first_of_state: dict[Hashable, Value] = {}
+        reported: set[Hashable] = set()
         for value in self.values.values():
             _, _, _, born = value.sightings[0]
-            if (
-                born.kind is Kind.STATE
-                and first_of_state.setdefault((born.span, value.sightings[0].block.section), value) is not value
-            ):
+            section = value.sightings[0].block.section
+            record = born.span, section
+            if born.kind is Kind.STATE and first_of_state.setdefault(record, value) is not value:
                 continue  # The fields of one record are one cause.
+            if born.kind is Kind.REPLY and section is Section.SYSTEM and record in reported:
+                continue  # So are the pieces of one reply.
             for sighting in self._to_judge(value):
                 lifetime, origin = self.of_part(sighting.block, sighting.part)
                 if origin == sighting.origin and (cause := self._judge(value, sighting, lifetime, sizer)):
+                    reported.update([record] if cause.lost.is_large else ())
                     yield cause
 
     def _to_judge(self, value: Value) -> Iterator[Sighting]:
@@ -178,10 +181,12 @@ class Lifetimes:
             cause.is_occasional = True
         if in_messages and origin.kind in _ASKED and lifetime is Lifetime.CONVERSATION:
             cause.is_minor = lost.tokens < _TASK_TEMPLATE
+        elif origin.kind is Kind.REPLY and lifetime is Lifetime.CONVERSATION and sizer.covered(request, index) >= 0:
+            cause.is_minor = lost.tokens < WORTH_A_WARNING  # A snapshot of notes belongs to its conversation.
         if FAMILIES[request.family].needs_markers and lifetime is Lifetime.REQUEST:
             is_sure = origin.period <= MINUTE and origin.kind is not Kind.STATE and not self.is_reused(value)
             cause.is_total = is_sure and sizer.covered(request, index) < 0
-            if in_messages and origin.kind in _ASKED and not _precedes_shared_text(sighting, sizer):
+            if in_messages and origin.kind in _ASKED and not _precedes_shared_text(sighting, other, sizer):
                 cause.change = Change.TAIL
         return cause if cause.is_total or lost != Lost() else None
 
@@ -248,7 +253,8 @@ def _is_per_message(sighting: Sighting) -> bool:
     return is_the_question or _PER_MESSAGE.search(sighting.part.name) is not None
 
 
-def _precedes_shared_text(sighting: Sighting, sizer: Sizer) -> bool:
+def _precedes_shared_text(sighting: Sighting, other: Request | None, sizer: Sizer) -> bool:
     request = sighting.request
     after = list(parts_of(request.blocks[sighting.position : cached_end(request) + 1]))[sighting.offset :]
-    return sizer.tokens((part for _, part in after), request) >= WORTH_A_WARNING
+    has_document = other is not None and sizer.lost(request, after, other).has_unknown
+    return has_document or sizer.tokens((part for _, part in after), request) >= WORTH_A_WARNING

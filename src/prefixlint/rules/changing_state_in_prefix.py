@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from prefixlint.finding import Finding
 from prefixlint.losses.cause import Change
 from prefixlint.losses.evidence import Evidence
-from prefixlint.request import Kind
+from prefixlint.request import Kind, Lifetime
 from prefixlint.rules.wording import (
     finding_for,
+    how_often,
     move_it,
     section_name,
     value_causes,
@@ -26,5 +27,6 @@ def changing_state_in_prefix(evidence: Evidence) -> Iterator[Finding]:
         else:
             source = "text from a model's reply" if origin.kind is Kind.REPLY else f"`{origin.label}`"
             change = f"{source} changes {place} between calls"
-        message = f"{change}, so the cache {{verb}} {'now and then' if cause.is_occasional else 'each time'}"
+        is_seldom = cause.is_occasional or cause.lifetime is Lifetime.CONVERSATION
+        message = f"{change}, so the cache {{verb}} {how_often(cause) if is_seldom else 'each time'}"
         yield from finding_for(RULE, cause, evidence, message, move_it(cause), "changes as the program runs")

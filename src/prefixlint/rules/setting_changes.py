@@ -14,7 +14,7 @@ RULE = "setting-changes"
 
 def setting_changes(evidence: Evidence) -> Iterator[Finding]:
     for cause in evidence.causes:
-        if cause.change is Change.SETTING:
+        if cause.change is Change.SETTING and cause.detail != "cache_key":
             message = f"`{cause.detail}` changes in the middle of a conversation, so the cache {{verb}} the history"
             help_ = "choose it once, when the conversation starts, and keep it"
             yield from finding_for(RULE, cause, evidence, message, help_, "not as in the request before")

@@ -18,6 +18,10 @@ _SHARDS = range(1, 65)
 
 
 def volatile_cache_key(evidence: Evidence) -> Iterator[Finding]:
+    for cause in evidence.causes:
+        if cause.change is Change.SETTING and cause.detail == "cache_key":
+            message = "the cache key changes in the middle of a conversation, so the cache {verb} the history"
+            yield from finding_for(RULE, cause, evidence, message, cause.request.advice.cache_key)
     for comparison in evidence.comparisons:
         for earlier, later, is_conversation, _ in comparison.pairs:
             old, new = earlier.settings.get("cache_key"), later.settings.get("cache_key")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from prefixlint.cache.simulation import read_multiplier, ttls_of, write_multiplier
 from prefixlint.finding import Finding, Loss, Severity
-from prefixlint.losses.cause import Cause, Change, Lost
+from prefixlint.losses.cause import SCHEMA, Cause, Change, Lost
 from prefixlint.losses.evidence import Evidence
 from prefixlint.request import DAY, MINUTE, Family, Kind, Lifetime, Marker, Request, Section
 from prefixlint.span import Span, Step, Trail
@@ -79,7 +79,9 @@ def _place(cause: Cause) -> Span:
         return origin.span if is_made_here or is_order else part.trail[0].span
     if cause.span:
         return cause.span
-    return part.trail[0].span if part and part.trail else cause.request.span
+    if part and part.trail and not part.is_constant:
+        return part.trail[0].span
+    return (part and cause.request.arguments.get(cause.block.section)) or cause.request.span
 
 
 def next_marker(request: Request, index: int) -> tuple[int, Marker]:
@@ -160,7 +162,7 @@ def duration(seconds: float) -> str:
 
 
 def section_name(cause: Cause) -> str:
-    return _SECTION_NAMES[cause.block.section]
+    return "the output schema" if cause.detail == SCHEMA else _SECTION_NAMES[cause.block.section]
 
 
 def move_it(cause: Cause) -> str:
@@ -178,7 +180,7 @@ def order_it(cause: Cause) -> str:
     label = cause.origin.label if cause.origin else ""
     if re.search(r"shuffle|sample|permutation", label):
         return "keep one order, or shuffle with `random.Random(seed)` made anew for each request"
-    if re.search(r"as_completed|submit\(|\.map\(", label):
+    if re.search(r"as_completed|submit\(|\.i?map| for ", label):
         return "collect the results in the order in which the work was handed out, or sort them"
     if cause.origin and cause.origin.made_at:
         return "wrap it in `sorted(...)`, or keep the items in a list or a dict"
