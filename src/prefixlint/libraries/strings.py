@@ -60,7 +60,7 @@ def apply_masked(function: Callable[..., Any], call: Call, *first: Value) -> Val
         if function in _GROWTH and _GROWTH[function](*args, **keywords) > budget.TEXT_LENGTH:
             return call.unknown(OVER_BUDGET)
         result = function(*args, **keywords)
-    except TypeError, ValueError:
+    except AttributeError, TypeError, ValueError:
         return call.derived(*first)
     longest = max((len(each) for each in (result, *args) if isinstance(each, str)), default=0)
     call.run.steps += longest // budget.CHARACTERS_PER_STEP
