@@ -1,12 +1,14 @@
 """No fault is lost because a project has many callers, requests or packages."""
 
 import json
+from copy import replace
 from textwrap import indent
 
 import pytest
 
 from prefixlint import analysis
 from prefixlint.check import Options, check, check_projects, open_project
+from prefixlint.fix import apply
 from prefixlint.project.islands import islands
 from prefixlint.project.project import Project
 from prefixlint.scope import find_scopes
@@ -81,3 +83,26 @@ def test_an_edit_reaches_its_part(monorepo, monkeypatch, name, text):
     assert project.edit(str(monorepo / name), text)
     afresh = check([monorepo], overlays={str(monorepo / name): text})
     assert before != check_projects(projects).findings == afresh.findings
+
+
+def test_many_fixes_take_few_analyses_and_one_that_fails_is_left_out(project, app, run, monkeypatch):
+    desks = {f"desk{n:02}.py": app().replace("datetime.now()", "list({'books', 'maps'})") for n in range(MANY)}
+    root = project(desks)
+    analyses = []
+    judge = analysis.judge
+    monkeypatch.setattr(analysis, "judge", lambda *given: analyses.append(given) or judge(*given))
+    assert run("check", "--fix").exit_code == 0
+    assert len(analyses) < 5
+    assert all("sorted(" in (root / name).read_text() for name in desks)
+
+    project(desks)
+    proposals = apply.proposals
+
+    def with_one_idle(finding, text_of):
+        path = finding.span.path
+        idle = [replace(fix, edits={path: text_of(path) + "# Idle.\n"}) for fix in proposals(finding, text_of)]
+        return idle if path.endswith("desk07.py") else proposals(finding, text_of)
+
+    monkeypatch.setattr(apply, "proposals", with_one_idle)
+    assert run("check", "--fix").exit_code == 1
+    assert [name for name, text in desks.items() if (root / name).read_text() == text] == ["desk07.py"]

@@ -1,4 +1,4 @@
-"""Tries the fixes one by one in memory, and writes those that a new analysis confirms."""
+"""Tries the fixes in memory, and writes those that a new analysis confirms."""
 
 import difflib
 import io
@@ -16,6 +16,11 @@ from prefixlint.project.project import Project
 from prefixlint.result import Result
 from prefixlint.scope import Scope
 
+FEW = 8
+"""Up to this many fixes are tried one by one. Each trial is an analysis, so more are tried together."""
+
+type Pair = tuple[Finding, Fix]
+
 
 class Mender:
     def __init__(
@@ -28,7 +33,7 @@ class Mender:
     ) -> None:
         self.result = result
         """Of the text as it now stands in memory."""
-        self.done: list[tuple[Finding, Fix]] = []
+        self.done: list[Pair] = []
         self.texts: dict[str, str] = {}
         """The new text of each file that has changed."""
         self._projects = projects
@@ -38,13 +43,18 @@ class Mender:
 
     def mend(self) -> None:
         """Goes on until no fix holds, so that a second run changes nothing. One fix can open the way for another."""
-        while self._mend_round():
+        while self._mend_together(self._apart(allows_unsafe=self._allows_unsafe)) or self._mend_round():
             pass
 
     def count_withheld(self) -> int:
         """The findings that only an unsafe fix would mend."""
-        findings = () if self._allows_unsafe else self.result.findings
-        return sum(any(self._try(each, fix) for fix in self._proposals(each)) for each in findings)
+        if self._allows_unsafe:
+            return 0
+        held = {finding for finding, _ in self._holding(self._apart(allows_unsafe=True))}
+        return sum(
+            each in held or any(self._try([(each, fix)]) for fix in self._proposals(each))
+            for each in self.result.findings
+        )
 
     def write(self) -> None:
         for path in self.texts:
@@ -67,14 +77,41 @@ class Mender:
 
     def _mend(self, finding: Finding) -> bool:
         for fix in self._proposals(finding):
-            is_allowed = self._allows_unsafe or is_safe(fix, (project for _, project in self._projects))
-            if is_allowed and (after := self._try(finding, fix)):
-                self.texts |= fix.edits
-                self._tell(fix.edits)
-                self.result = after
-                self.done.append((finding, fix))
+            if (self._allows_unsafe or self._is_safe(fix)) and self._keep([(finding, fix)]):
                 return True
         return False
+
+    def _apart(self, *, allows_unsafe: bool) -> list[Pair]:
+        """For each file, one fix that keeps to it. A new marker is left out, since it may make another needless."""
+        found: dict[str, Pair] = {}
+        for finding in self.result.findings if len(self.result.findings) > FEW else ():
+            if (path := finding.span.path) not in found and finding.rule != "missing-breakpoint":
+                best = next((fix for fix in self._proposals(finding) if allows_unsafe or self._is_safe(fix)), None)
+                if best and best.edits.keys() == {path}:
+                    found[path] = finding, best
+        return list(found.values())
+
+    def _holding(self, pairs: list[Pair]) -> list[Pair]:
+        """Those that hold together, or as a half, or as a half of that."""
+        if len(pairs) <= FEW:
+            return []
+        middle = len(pairs) // 2
+        return pairs if self._try(pairs) else self._holding(pairs[:middle]) + self._holding(pairs[middle:])
+
+    def _mend_together(self, pairs: list[Pair]) -> bool:
+        holding = self._holding(pairs)
+        return bool(holding) and self._keep(holding)
+
+    def _keep(self, pairs: list[Pair]) -> bool:
+        if after := self._try(pairs):
+            self.texts |= _edits(pairs)
+            self._tell(_edits(pairs))
+            self.result = after
+            self.done += pairs
+        return after is not None
+
+    def _is_safe(self, fix: Fix) -> bool:
+        return is_safe(fix, (project for _, project in self._projects))
 
     def _proposals(self, finding: Finding) -> list[Fix]:
         if not self._may_change(finding.span.path):
@@ -86,11 +123,11 @@ class Mender:
         is_named = any(scope.names(path) and path in project.contents for scope, project in self._projects)
         return is_named and encode(decode(self._original(path))) == self._original(path)
 
-    def _try(self, finding: Finding, fix: Fix) -> Result | None:
-        self._tell(fix.edits)
+    def _try(self, pairs: list[Pair]) -> Result | None:
+        self._tell(edits := _edits(pairs))
         after = self._check_again()
-        self._tell({path: self._text_of(path) for path in fix.edits})
-        return after if mends(finding, self.result, after) else None
+        self._tell({path: self._text_of(path) for path in edits})
+        return after if mends([finding for finding, _ in pairs], self.result, after) else None
 
     def _tell(self, texts: Mapping[str, str]) -> None:
         for _, project in self._projects:
@@ -105,6 +142,10 @@ class Mender:
             holders = (project for _, project in self._projects if path in project.contents)
             self._originals[path] = next((project.read(path) for project in holders), None) or b""
         return self._originals[path]
+
+
+def _edits(pairs: list[Pair]) -> dict[str, str]:
+    return {path: text for _, fix in pairs for path, text in fix.edits.items()}
 
 
 def _diff(path: str, old: bytes, new: bytes) -> Iterator[bytes]:

@@ -1,7 +1,7 @@
 """Whether a proposed fix may be kept, judged by a new analysis of the changed text."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from prefixlint.check import Result
 from prefixlint.finding import Finding
@@ -9,12 +9,14 @@ from prefixlint.fix.proposal import Fix
 from prefixlint.project.project import Project
 
 
-def mends(finding: Finding, before: Result, after: Result) -> bool:
-    """The finding is gone, none is added, and no request has slipped out of sight."""
-    left = _comparable(after, finding)
-    if sibling := next((each for each in left if _was_hidden(each, finding, before, after)), None):
-        left.remove(sibling)
-    allowed = _tally(_comparable(before, finding)) - _tally([finding])
+def mends(findings: Sequence[Finding], before: Result, after: Result) -> bool:
+    """The findings are gone, none is added, and no request has slipped out of sight."""
+    is_pedantic = any(finding.is_pedantic for finding in findings)
+    left = _comparable(after, is_pedantic=is_pedantic)
+    for finding in findings:
+        if sibling := next((each for each in left if _was_hidden(each, finding, before, after)), None):
+            left.remove(sibling)
+    allowed = _tally(_comparable(before, is_pedantic=is_pedantic)) - _tally(findings)
     return (
         _tally(left) <= allowed
         and len(after.requests) >= len(before.requests)
@@ -30,10 +32,10 @@ def is_safe(fix: Fix, projects: Iterable[Project]) -> bool:
     )
 
 
-def _comparable(result: Result, mended: Finding) -> list[Finding]:
+def _comparable(result: Result, *, is_pedantic: bool) -> list[Finding]:
     """Hidden findings count too, or a fix could pass by moving its fault under a comment or into the baseline."""
     findings = {finding for analysis in result.analyses for finding in analysis.findings}
-    return [finding for finding in findings if mended.is_pedantic or not finding.is_pedantic]
+    return [finding for finding in findings if is_pedantic or not finding.is_pedantic]
 
 
 def _was_hidden(other: Finding, mended: Finding, before: Result, after: Result) -> bool:

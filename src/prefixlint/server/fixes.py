@@ -21,7 +21,7 @@ class Fixes:
             project.fixes[finding] = [
                 fix._replace(is_safe=self._is_safe(fix))
                 for fix in proposals(finding, self._text_of)
-                if mends(finding, project.result, project.try_out(fix.edits))
+                if mends([finding], project.result, project.try_out(fix.edits))
             ]
         return project.fixes[finding]
 
@@ -39,7 +39,7 @@ class Fixes:
             for fix in proposals(finding, lambda asked: draft.get(asked) or self._text_of(asked)):
                 if fix.edits.keys() == {path} and self._is_safe(fix):
                     after = self._project.try_out(fix.edits)
-                    if mends(finding, result, after):
+                    if mends([finding], result, after):
                         yield fix.edits[path], after
 
     def _is_safe(self, fix: Fix) -> bool:
