@@ -19,8 +19,10 @@ from prefixlint.request import NO_CALLER
 
 API = "http"
 _CALL = rb"(?:(?:\.post|\bRequest)(?=\s*\()|\.(?:stream|request)%b)" % given(rb"json|data|content|body")
-_LITERAL_ADDRESS = rb"""f?["'][^"'\n]*/(?:messages|completions|responses)"""
-_ADDRESS = rb"""(?:["']POST["'],\s*)?(?:\w+=)?(?:[\w.]*(?:url|URL|endpoint)|%b)""" % _LITERAL_ADDRESS
+_HELPER = rb"\b\w*(?:post|stream|request|sse|http|send|fetch)\w*"
+_WITH_ADDRESS = (
+    rb"""(?=\(\s*(?:[\w."'=]+,\s*){0,2}[^\n,]*(?:url\b|URL|endpoint|/messages|/completions|/responses)[^\n,]*,)"""
+)
 _PATHS = {
     "messages": re.compile(r"v1/messages$|/anthropic/.*[rR]awPredict$"),
     "chat": re.compile(r"chat/completions$"),
@@ -39,8 +41,8 @@ for _word in (*_WORDS, b"/converse"):
 for _word in (b'"messages"', b"'messages'", b'"input"', b"cache_control"):
     entrance(_word, rb"\.(?:post|stream)(?=\((?:[^()]|\([^()]*\)){0,200}?\b(?:json|data|content)=)")
 # A helper of the program's own is handed the address, and posts wherever it is told to.
-for _word in (b"v1/messages", b"chat/completions", b"/responses", b"enerateContent"):
-    entrance(_word, rb"\b\w*(?:post|stream|request|sse|http|send|fetch)\w*(?=\(\s*%b[^\n,]*,)" % _ADDRESS)
+for _word in _WORDS:
+    entrance(_word, _HELPER + _WITH_ADDRESS)
 
 
 def _body(call: Call) -> Value:
@@ -66,6 +68,7 @@ def _form(path: str, keys: Set[Hashable], call: Call) -> str | None:
     if "count_tokens" in path:
         return None
     is_claude = "anthropic_version" in keys or is_mentioned(b"anthropic-version", call)
+    is_claude |= "model" in keys and path.endswith("/messages")
     if "messages" in keys and (is_claude or {"model", "system", "max_tokens"} <= keys):
         return "messages"
     if {"model", "messages"} <= keys:
@@ -80,7 +83,7 @@ def _form_of_unseen(call: Call) -> str | None:
     return "responses" if all(is_mentioned(word, call) for word in (b'"input"', b"openai", b"responses")) else None
 
 
-@matcher("post", "stream", "request", "Request")
+@matcher("post", "stream", "request", "Request", "build_request")
 def _post(callee: Unknown, call: Call) -> Value | Missing:
     url = "".join(map(spelled, [client_option(callee, "base_url"), *call.args[:2], call.get(None, "url")]))
     body, path = _body(call), url.partition("?")[0].rstrip("/")

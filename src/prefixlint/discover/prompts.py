@@ -16,7 +16,7 @@ from prefixlint.request import Section
 KEYWORDS = frozenset({"system", "system_prompt", "system_message", "system_instruction", "instructions", "tools"})
 _CONTENT_KEYWORDS = ("content", "text")
 _BUILDERS = {
-    Section.SYSTEM: (b"system_", re.compile(rb"def \w*system_(?:prompt|message|instruction|text)\(")),
+    Section.SYSTEM: (b"system_", re.compile(rb"def \w*system_(?:prompt|message|instructions?|text)\(")),
     Section.TOOLS: (b"tool_", re.compile(rb"def \w*tool_(?:schemas|definitions|specs|defs)\(")),
 }
 """The functions whose names say what they make, each with a word that is quick to look for."""

@@ -16,8 +16,6 @@ from prefixlint.request import Family, Request, Section, Trace
 from prefixlint.span import Span
 
 MOST_MAKERS = 6
-MOST_RUNS = 5
-"""Of one road."""
 FREE_STEPS = 500
 RUNNING_STEPS = {True: 14_000, False: 4_000}
 """For a package's roads that lead to a marker, and for those that do not."""
@@ -47,7 +45,7 @@ class Attempt:
 
     def next_manner(self) -> Manner | None:
         last = self.outcomes[-1].choices
-        if last.has_more and len(self.outcomes) < MOST_RUNS and not (self.is_stale or last.alternate):
+        if last.has_more and len(self.outcomes) < budget.RUNS and not (self.is_stale or last.alternate):
             return self.manner._replace(earlier=(*self.manner.earlier, *(each.choices for each in self.outcomes)))
         is_worth_it = self.outcomes[0].choices.could_alternate and not last.alternate
         return self.manner._replace(alternates=True) if is_worth_it else None
@@ -131,8 +129,10 @@ class Tracer:
     def _is_covered(self, node: Node) -> bool:
         """Whether a run from the same entry has already gone along this road."""
         through = next((hop.source.path for hop in node.road[:-1] if hop.is_called), node.request.span.path)
+        # Several sites can end in one helper that posts.
+        hops = node.road[:-1] if node.request.span[:2] == node.road[-1].span[:2] else node.road
         return any(
-            len(request.callers) == len(node.request.callers) and passes(request, node.road[:-1])
+            len(request.callers) == len(node.request.callers) and passes(request, hops)
             for request in self._sent.get((node.request.span, through), ())
         )
 
