@@ -248,6 +248,8 @@ class Request:
 class Happening(StrEnum):
     CUT = "cut"
     """The head of a list was dropped."""
+    KEPT = "kept"
+    """The value that is made at this place went into a new file, where later processes will find it."""
     WAIT = "wait"
     FAN_OUT = "fan-out"
     OCCASION = "occasion"

@@ -153,6 +153,8 @@ def _choose(value: Value, claim: Claim | None, place: Place, wish: Wish) -> bool
         return wish.outcome
     if type(value) is Unknown and value.default is not MISSING:
         return bool(known_truth(value.default))
+    if type(value) is Unknown and not value.origins and "DEBUG" in value.name:
+        return bool(claim and claim.test == "none")
     if claim and claim.test == "contains" and is_fresh_text(value):
         return place.run.choices.vary(place.span, key_of(value), usual=wish.outcome)
     if claim and claim.test in {"equals", "contains"} and _is_verdict(claim.subject):

@@ -29,6 +29,7 @@ from prefixlint.evaluate.values import (
     Unknown,
     Value,
 )
+from prefixlint.evaluate.windows import note_rounding
 
 type Operator = type[ast.operator]
 
@@ -89,6 +90,8 @@ def _arithmetic(op: Operator, left: float, right: float, place: Place) -> Value:
         result = _ARITHMETIC[op](left, right)
     except (ArithmeticError, TypeError, ValueError) as error:
         return place.fail(type(error).__name__)
+    if (op is ast.Mod or op is ast.FloorDiv) and isinstance(result, int):
+        note_rounding(left, right, place)
     return bounded(result, place)
 
 

@@ -132,7 +132,13 @@ def _with(node: ast.With | ast.AsyncWith, frame: Frame) -> Exit | None:
         clean_up(cleanup)
         if isinstance(manager, Native):
             manager.leave(Place(frame, node.items[0].context_expr))
+        elif type(manager) is Instance and (method := _special(manager, "__exit__", "__aexit__")):
+            Call(Place(frame, node.items[0].context_expr)).invoke(method, manager, None, None, None)
     return left
+
+
+def _special(manager: Instance, *names: str) -> Function | None:
+    return next((method for method in map(manager.cls.find, names) if type(method) is Function), None)
 
 
 def _suppressing(node: ast.With | ast.AsyncWith, frame: Frame) -> Exit | None:
@@ -146,10 +152,10 @@ def _suppressing(node: ast.With | ast.AsyncWith, frame: Frame) -> Exit | None:
 
 
 def _entered(manager: Value, place: Place) -> Value:
-    if type(manager) is Instance:
-        for name in ("__enter__", "__aenter__"):
-            if type(method := manager.cls.find(name)) is Function:
-                return Call(place).invoke(method, manager)
+    if isinstance(manager, Native):
+        manager.enter(place)
+    elif type(manager) is Instance and (method := _special(manager, "__enter__", "__aenter__")):
+        return Call(place).invoke(method, manager)
     return manager
 
 

@@ -15,6 +15,7 @@ from prefixlint.request import Happening
 
 LURES = (b"cache_control", b"cachePoint", b"CachePoint", b"_breakpoint", b"CACHE_CONTROL", b"ephemeral")
 """A branch with one of these words may set a marker. Markers are often behind a setting that is off by default."""
+_CHANGING = (b"now(", b"time(", b"uuid", b"random.", b"getpid(")
 _SWITCH_WORDS = (b"cach", b"CACH")
 _LOOKUP = re.compile(r"(?:get|load|read|fetch)_(?:cached|from_cache)|cache_(?:get|lookup)")
 """A function that looks for a stored result. It finds none, or no request would be sent."""
@@ -63,7 +64,18 @@ def _wish(node: ast.If | ast.IfExp, frame: Frame) -> Wish:
             return Wish(outcome=False, strength=Strength.LURED)
     if frame.function and _skips_marking(frame.source, (node, frame.function.node)):
         return Wish(outcome=False, strength=Strength.LURED)
+    if frame.run.choices.is_last and _changes_later(node, exits[0], frame):
+        return Wish(outcome=False, strength=Strength.LURED)
     return _usual_wish(frame.source, node)
+
+
+def _changes_later(node: ast.If | ast.IfExp, body_exit: Exit | None, frame: Frame) -> bool:
+    """A chain may have more arms than there are runs, so the last run passes on to one that reads a changing value."""
+    body, rest = _branches(node)
+    if not rest and body_exit is Exit.RETURN and frame.function and isinstance(frame.function.node.body, list):
+        rest = [statement for statement in frame.function.node.body if statement.lineno > body[-1].lineno]
+    here, later = (any(_mentions(frame.source, arm, word) for word in _CHANGING) for arm in (body, rest))
+    return later and not here
 
 
 class _Shape(NamedTuple):

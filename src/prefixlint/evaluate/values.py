@@ -214,6 +214,9 @@ class Native:
     def awaited(self) -> Value:
         return self
 
+    def enter(self, place: Place) -> None:
+        """Called at the start of a `with` block."""
+
     def leave(self, place: Place) -> None:
         """Called at the end of a `with` block."""
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.syntax import Exit, exit_of
 from prefixlint.evaluate.values import Dict, FunctionNode, Instance, Native, Seq, Unknown, Value, number
-from prefixlint.project.source import Source, remembered
+from prefixlint.project.source import Located, Source, remembered
 from prefixlint.request import Happening
 lazy from prefixlint.evaluate.expressions import evaluate
 
@@ -19,6 +19,7 @@ ANY_WIDTH = 1000
 """Stands for a width that a user sets."""
 KEPT_SHARE = 0.8
 """A trim that keeps less than this share of its threshold is a compaction: it leaves room to grow again."""
+_STEPS = range(NARROWEST + 1, 200)
 _SIZE = re.compile(rb"len\(|token|size|threshold|(?:message|msg|turn|word|char)s?_count|%|_?000\b", re.IGNORECASE)
 
 
@@ -127,6 +128,8 @@ class _Trim(NamedTuple):
 def _trim_of(_source: Source, question: tuple[Guard, FunctionNode | None]) -> _Trim | None:
     for inner in (inner for each in _when_full(*question) for inner in ast.walk(each)):
         match inner:
+            case ast.While(ast.Compare(ast.Call(ast.Name("len")), [ast.Gt() | ast.GtE()], [kept])):
+                return _Trim(inner, kept)
             case ast.Subscript(
                 _, ast.Slice(ast.UnaryOp(ast.USub(), kept), None) | ast.Slice(_, ast.UnaryOp(ast.USub(), kept))
             ):
@@ -156,7 +159,7 @@ def _when_full(node: Guard, function: FunctionNode | None) -> Sequence[ast.AST]:
     return block if len(block) <= NARROWEST else []
 
 
-def note_crossing(test: ast.expr, frame: Frame, *, outcome: bool) -> None:
+def note_crossing(test: Located, frame: Frame, *, outcome: int) -> None:
     """What follows a size test is occasional only on the turn when its outcome changes, and never for each item."""
     run = frame.run
     if run.loops and run.loops[-1].frame is frame and not run.loops[-1].has_sent(run):
@@ -187,6 +190,12 @@ def _is_about_position(test: ast.Compare) -> bool:
             return True
         case _:
             return False
+
+
+def note_rounding(count: float, step: float, place: Place) -> None:
+    """A count that is rounded to a whole step moves only now and then, as a size test's outcome does."""
+    if place.run.requests and step in _STEPS:
+        note_crossing(place.node, place.frame, outcome=int(count // step))
 
 
 def note_answer(test: ast.expr, answer: Value, frame: Frame) -> None:

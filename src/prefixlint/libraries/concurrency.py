@@ -16,12 +16,13 @@ from prefixlint.libraries.clocks import seconds_in
 from prefixlint.libraries.iterables import mapped
 from prefixlint.request import Event, Happening, Kind, Request
 
+_IN_TURN = "one at a time"
 _HEAD_START = 2
 """Seconds in which a first request can begin its answer."""
 
 
 def _start_together(requests: Sequence[Request], wave: int, place: Place) -> None:
-    if len(requests) > 1 and requests[1].time - requests[0].time >= _HEAD_START:
+    if place.run.memory.get(_IN_TURN) or (len(requests) > 1 and requests[1].time - requests[0].time >= _HEAD_START):
         return
     for request in requests:
         request.wave = wave
@@ -33,7 +34,7 @@ def _release(place: Place) -> None:
     run = place.run
     waiting = [request for depth, request in run.in_flight if depth >= len(run.active)]
     run.in_flight = [(depth, request) for depth, request in run.in_flight if depth < len(run.active)]
-    if len(waiting) > 1 and not run.memory.get("one at a time"):
+    if len(waiting) > 1:
         _start_together(waiting, run.fresh(), place)
 
 
@@ -43,12 +44,31 @@ def _gather(call: Call) -> Value:
     return Seq([_result_of(task) for task in call.args], span=call.span)
 
 
-@model("asyncio.Semaphore", "asyncio.BoundedSemaphore", "asyncio.Lock", "asyncio.Event")
-def _gate(call: Call) -> Value:
+class Gate(Native):
     """Behind a lock or an event, requests that are started together may still be sent in turn."""
-    if call.get(0, "value", 1) == 1:
-        call.run.memory["one at a time"] = True
-    return call.unknown()
+
+    sent = 0
+
+    def enter(self, place: Place) -> None:
+        self.sent = len(place.run.requests)
+
+    def leave(self, place: Place) -> None:
+        if len(place.run.requests) > self.sent:
+            place.run.memory[_IN_TURN] = True
+
+    def method_wait(self, call: Call) -> Value:
+        call.run.memory[_IN_TURN] = True
+        return call.unknown()
+
+    method_acquire = method_wait
+
+
+@model(
+    *("asyncio.Semaphore", "asyncio.BoundedSemaphore", "asyncio.Lock", "asyncio.Event"),
+    *("threading.Semaphore", "threading.BoundedSemaphore", "threading.Lock", "threading.RLock"),
+)
+def _gate(call: Call) -> Value:
+    return Gate() if call.get(0, "value", 1) == 1 else call.unknown()
 
 
 @model("asyncio.as_completed", "concurrent.futures.as_completed")
@@ -60,9 +80,12 @@ def _as_completed(call: Call) -> Value:
     return finished
 
 
-@model("asyncio.wait")
+@model("asyncio.wait", "concurrent.futures.wait")
 def _wait(call: Call) -> Value:
     _release(call.place)
+    for future in call.items():
+        if isinstance(future, PoolFuture):
+            future.method_result(call)
     return Seq([collected(call.get(0), call.place, "set"), Seq([], "set")], "tuple")
 
 
@@ -78,7 +101,7 @@ def _create_task(call: Call) -> Value:
     """Tasks that are made with no `await` between them start together, however they are awaited later."""
     run = call.run
     started = [r for depth, r in run.in_flight if depth >= len(run.active) and r.entry_pass == run.entry_pass]
-    if len(started) > 1 and not run.memory.get("one at a time"):
+    if len(started) > 1:
         _start_together(started, started[0].wave or run.fresh(), call.place)
     return Future(call.get(0))
 
@@ -227,4 +250,6 @@ def _timer(call: Call) -> Value:
 def _wait_for_event(call: Call) -> Value:
     """With a timeout, it is a sleep that can be cut short."""
     wait(seconds_in(call.get(0, "timeout")), call.place)
+    if not call.values:
+        call.run.memory[_IN_TURN] = True
     return call.unknown()

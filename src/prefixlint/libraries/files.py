@@ -16,7 +16,7 @@ from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived, origins_of, slot_of
 from prefixlint.evaluate.text import EMPTY, concatenate, from_parts
 from prefixlint.evaluate.values import MISSING, OUTSIDE, Missing, Native, Seq, Text, Unknown, Value, known, literal
-from prefixlint.request import Kind, Part
+from prefixlint.request import Happening, Kind, Part
 from prefixlint.span import Span
 
 MAX_LISTED = 60
@@ -99,6 +99,7 @@ class FilePath(Native):
         project, path = call.run.project, self.located(call.place)
         if self._slot in call.run.memory or (path and (project.is_file(path) or project.is_folder(path))):
             return True
+        call.run.memory["sought", self._slot] = True
         is_packaged = os.path.isabs(self.text.known or "") and project.holds(path or "")
         return claim("other", self.text, None, call.place, usually=False if is_packaged else None)
 
@@ -134,6 +135,8 @@ class FilePath(Native):
     def method_write_text(self, call: Call, *, appends: bool = False) -> Value:
         before = call.run.memory.get(self._slot, EMPTY) if appends else EMPTY
         call.run.memory.setdefault("written files", {})[self._slot] = self
+        for origin in origins_of(call.args) if call.run.memory.pop(("sought", self._slot), False) else ():
+            call.run.note(Happening.KEPT, origin.span)
         call.run.memory[self._slot] = concatenate([before, to_text(call.get(0), call.place)], call.place)
         return None
 

@@ -16,6 +16,7 @@ from prefixlint.evaluate.syntax import SELVES, last_name, statements_in
 from prefixlint.evaluate.values import (
     MISSING,
     OUTSIDE,
+    Dict,
     Function,
     FunctionNode,
     Missing,
@@ -87,6 +88,13 @@ def arrival(name: str, place: Place, *, guessed: bool = False) -> Unknown:
 @constant("flask.request", "quart.request", "bottle.request")
 def _flask_request(_place: Place) -> Value:
     return CurrentRequest()
+
+
+@constant("flask.session", "quart.session")
+def _flask_session(place: Place) -> Value:
+    """One client's, from request to request."""
+    session: Dict = place.run.memory.setdefault("session", Dict(rest=place.unknown(OUTSIDE, "session")))
+    return session
 
 
 class CurrentRequest(Native):

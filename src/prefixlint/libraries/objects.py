@@ -190,6 +190,26 @@ class ContextVariable(Native):
         return self.value
 
 
+@model("contextlib.ExitStack", "contextlib.AsyncExitStack")
+class ExitStack(Native):
+    def __init__(self, _call: Call) -> None:
+        self.callbacks: list[Call] = []
+
+    def method_callback(self, call: Call) -> Value:
+        self.callbacks.append(call)
+        return call.get(0)
+
+    def method_enter_context(self, call: Call) -> Value:
+        return call.get(0)
+
+    method_enter_async_context = method_enter_context
+
+    def leave(self, place: Place) -> None:
+        while self.callbacks:
+            call = self.callbacks.pop()
+            call.invoke(call.get(0), *call.args[1:], keywords=call.keywords)
+
+
 @model("typing.cast", "typing_extensions.cast")
 def _cast(call: Call) -> Value:
     return call.get(1, "val")

@@ -60,14 +60,20 @@ def _has_occasion(requests: Sequence[Request]) -> bool:
 
 
 def _parent_of(position: int, requests: Sequence[Request]) -> int | None:
-    """The latest request that one goes on from. Of several that were asked the same, the one whose answer it holds."""
+    """The latest request that one goes on from. Of several that were asked the same, the one most its own."""
     later, before = requests[position], range(position - 1, -1, -1)
     nearest = next((index for index in before if _continues(requests[index], later)), None)
     if nearest is None:
         return None
     asked = requests[nearest].blocks[-1].fingerprint
     rivals = (i for i in range(nearest, -1, -1) if requests[i].blocks and requests[i].blocks[-1].fingerprint == asked)
-    return next((index for index in rivals if _holds_answer(later, requests[index])), nearest)
+
+    def kinship(index: int) -> tuple[bool, bool]:
+        earlier = requests[index]
+        is_same_prompt = prompt_of(earlier) == prompt_of(later)
+        return is_same_prompt and Pair(earlier, later, is_conversation=True).only_grows, _holds_answer(later, earlier)
+
+    return max(rivals, key=kinship)
 
 
 def _holds_answer(later: Request, earlier: Request, *, as_user: bool = False) -> bool:

@@ -10,7 +10,7 @@ from prefixlint.cache.families import FAMILIES
 from prefixlint.losses.cause import A_TREND, WORTH_A_WARNING, Cause, Change, Lost
 from prefixlint.losses.pairs import Pair, is_rerun, prompt_of
 from prefixlint.losses.sizes import Sizer, cached_end, long_unknowns, parts_of
-from prefixlint.request import MINUTE, Block, Kind, Lifetime, Origin, Part, Request, Section, Trace
+from prefixlint.request import MINUTE, Block, Happening, Kind, Lifetime, Origin, Part, Request, Section, Trace
 
 _PRIORITY = (Kind.CLOCK, Kind.RANDOM, Kind.PROCESS, Kind.ORDER, Kind.STATE, Kind.REPLY, Kind.INPUT, Kind.ITEM)
 _ASKED = frozenset({Kind.INPUT, Kind.ITEM, Kind.REPLY})
@@ -64,6 +64,8 @@ class Lifetimes:
         self.pairs = pairs
         self._continued = {id(r) for pair in pairs if pair.is_conversation for r in (pair.earlier, pair.later)}
         self._later_turns = {id(pair.later) for pair in pairs if pair.is_conversation}
+        events = (event for request in trace.requests for event in request.events)
+        self._kept = {event.span for event in events if event.what is Happening.KEPT}
         self.values: dict[Hashable, Value] = {}
         for request in trace.requests:
             for index, block in enumerate(request.blocks):
@@ -98,6 +100,8 @@ class Lifetimes:
             if kind is Kind.ITEM or (kind is Kind.REPLY and first.block.section is Section.MESSAGES):
                 return Lifetime.UNKNOWN
             is_alone = len(set().union(*value.instances.values())) == 1
+            if is_alone and first.origin.span in self._kept:
+                return Lifetime.UNKNOWN
             return Lifetime.PROCESS if is_alone and kind not in _ASKED else Lifetime.CONVERSATION
         if kind is Kind.INPUT and not _is_per_message(first):
             return Lifetime.CONVERSATION
