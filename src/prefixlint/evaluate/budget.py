@@ -31,6 +31,8 @@ CALL_DEPTH = 48
 RECURSION = 2
 """Calls of one function that may be under way at once."""
 
+RUNS = 5
+"""Of one road, each along other branches."""
 PASSES = 8
 """Turns of a loop that sends requests, and calls of an entry."""
 REQUESTS = 28
