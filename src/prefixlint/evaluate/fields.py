@@ -10,6 +10,7 @@ from prefixlint.evaluate import budget
 from prefixlint.evaluate.namespaces import Namespace
 from prefixlint.evaluate.run import Frame, Run
 from prefixlint.evaluate.syntax import SELVES, Writes, all_writes, last_name, statements_in, words_of
+from prefixlint.evaluate.text import without_times
 from prefixlint.evaluate.values import (
     MISSING,
     Dict,
@@ -17,6 +18,7 @@ from prefixlint.evaluate.values import (
     Instance,
     Missing,
     Seq,
+    Text,
     Unknown,
     Value,
     derive_key,
@@ -37,7 +39,7 @@ LONG_CONSTRUCTOR = 14
 _WRITERS_TRIED = 2
 _NO_FILLERS = ("clear", "reset", "close", "remove", "delete", "unregister", "pop", "stop", "shutdown")
 _START_UP = re.compile(r"lifespan|start_?up|on_ready|before_serving|before_first_request")
-_SETS_UP = re.compile(r"(?:set_?up|init|load|prepare|start)")
+_SETS_UP = re.compile(r"set_?up|init|initiali[sz]e|prepare|start|load(?:_(?!default)\w+)?")
 
 
 class LazyFields(Struct, eq=False):
@@ -92,6 +94,7 @@ def _fill_field(instance: Instance, name: str, run: Run) -> None:
             # It takes two entries of a registry for their order to show.
             _run_feeders(_with_other_arguments(frame_from_outside(method, instance)), f"self.{name}", instance, set())
         if not _is_blank(filled):
+            instance.fields[name] = _as_found(instance.fields[name], value)
             return
 
 
@@ -115,7 +118,13 @@ def fill_global(names: Namespace, name: str) -> None:
         for function in _fillers([make_function(node, frame) for node in nodes], name, frame.run):
             _run_feeders(frame_from_outside(function), name, None, set())
             if not _is_blank(frame.locals[name]):
+                frame.locals[name] = _as_found(frame.locals[name], value)
                 return
+
+
+def _as_found(filled: Value, before: Value | Missing) -> Value:
+    """Text that starts out empty is optional, and set seldom if ever, so a time in it is no time of this process."""
+    return without_times(filled) if type(filled) is Text and known(before) == "" else filled
 
 
 def _may_set(variable: str, value: Value | Missing, source: Source, scope: ast.Module | ast.ClassDef) -> list[Def]:
@@ -132,7 +141,7 @@ def _hooks(_source: Source, scope: ast.Module | ast.ClassDef) -> list[Def]:
         node
         for node in defs
         if any(map(_START_UP.search, (node.name, *map(ast.unparse, node.decorator_list))))
-        or (_SETS_UP.match(node.name) and all(arg.arg in SELVES for arg in node.args.args))
+        or (_SETS_UP.fullmatch(node.name) and all(arg.arg in SELVES for arg in node.args.args))
     ]
 
 

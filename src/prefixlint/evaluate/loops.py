@@ -1,6 +1,7 @@
 """Loops. One that sends requests goes round until it is plain how each request differs from the last."""
 
 import ast
+import re
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 
@@ -12,17 +13,22 @@ from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.order import UnorderedLoop
 from prefixlint.evaluate.quotas import is_over_quota, newest_that_fit
 from prefixlint.evaluate.run import Frame, Place, Run
+from prefixlint.evaluate.symbols import origins_of
 from prefixlint.evaluate.syntax import Exit, contains, exit_of, statements_in
 from prefixlint.evaluate.values import Seq, Value, known
 from prefixlint.evaluate.windows import window_is_full
 from prefixlint.project.source import Located, Source, remembered
-from prefixlint.request import Request, Section
+from prefixlint.request import Kind, Request, Section
 lazy from prefixlint.evaluate.assignment import assign
 lazy from prefixlint.evaluate.expressions import evaluate
 lazy from prefixlint.evaluate.statements import execute
+lazy from prefixlint.evaluate.steering import LURES
 
 _TO_COMPARE = 2
 _TO_SEE_A_TREND = 3
+_BRANCHES = (ast.If, ast.IfExp, ast.BoolOp, ast.Match)
+_FEW = re.compile(r"\[:\]|system|block|content|message|msg|history|turn|response|point|ind|mark|cach")
+"""Lists that were cut short, or that a caller has already laid out with the limit in mind."""
 
 
 class Rounds(Struct, eq=False):
@@ -116,6 +122,8 @@ def iterate(node: Located, iterable: ast.expr, frame: Frame, turn: Callable[[Val
     sequence = items_of(evaluate(iterable, frame), Place(frame, iterable))
     can_have_more = run.samplings > samplings and len(run.requests) == sent
     items = newest_that_fit(node, sequence.items, frame)
+    if can_have_more and _marks_each(node, items, frame):
+        items, can_have_more = _with_more_samples(iterable, frame), False
     if not items:
         return None
     unordered = UnorderedLoop(sequence.order) if sequence.order else None
@@ -148,6 +156,22 @@ def _first_index(node: Located, items: list[Value], loop: Loop) -> int:
             if isinstance(body[-1], ast.Try) and all(map(known, items)):
                 return loop.frame.run.choices.pick(loop.frame.source.span(node), len(items))
     return 0
+
+
+def _marks_each(node: Located, samples: list[Value], frame: Frame) -> bool:
+    """Whether a loop sets a marker for each of any number of documents. It takes several to pass the limit."""
+    if len(samples) != budget.SAMPLES or not _sets_markers(frame.source, node) or frame.function is None:
+        return False
+    if (frame.target and contains(node, frame.target)) or b"len(" in frame.source.lines_of(frame.function.node):
+        return False
+    lists = [origin.label for origin in origins_of(samples) if origin.kind is Kind.ITEM]
+    return bool(lists) and not any(map(_FEW.search, lists))
+
+
+@remembered
+def _sets_markers(source: Source, node: Located) -> bool:
+    text = source.lines_of(node)
+    return any(lure in text for lure in LURES) and not any(type(each) in _BRANCHES for each in ast.walk(node))
 
 
 def _with_more_samples(iterable: ast.expr, frame: Frame) -> list[Value]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from prefixlint.evaluate.run import Frame, Place
+from prefixlint.evaluate.symbols import key_of
 from prefixlint.evaluate.syntax import Exit, exit_of
 from prefixlint.evaluate.values import Dict, FunctionNode, Instance, Native, Seq, Unknown, Value, number
 from prefixlint.project.source import Located, Source, remembered
@@ -19,6 +20,7 @@ ANY_WIDTH = 1000
 """Stands for a width that a user sets."""
 KEPT_SHARE = 0.8
 """A trim that keeps less than this share of its threshold is a compaction: it leaves room to grow again."""
+_LONGEST_HISTORY = 40
 _STEPS = range(NARROWEST + 1, 200)
 _SIZE = re.compile(rb"len\(|token|size|threshold|(?:message|msg|turn|word|char)s?_count|%|_?000\b", re.IGNORECASE)
 
@@ -37,12 +39,24 @@ def is_growing(length: int, place: Place) -> bool:
 
 
 def narrowed(cut: slice, sequence: Seq, place: Place) -> slice:
+    if not cut.start and (cut.stop or 0) > NARROWEST and _grows_at_the_head(sequence, place):
+        note_cut(sequence, place)
+        return slice(width(cut.stop))
     ends = [cut.start, cut.stop]
     is_wide = [end is not None and end < -NARROWEST for end in ends]
     if not any(is_wide) or not is_growing(len(sequence.items), place):
         return cut
     start, stop = (-width(-end) if wide else end for end, wide in zip(ends, is_wide, strict=True))
     return slice(start, stop, cut.step)
+
+
+def _grows_at_the_head(sequence: Seq, place: Place) -> bool:
+    """Whether the newest items come first, so that the first few are a window too."""
+    if not (sequence.items and place.run.requests):
+        return False
+    head = place.run.memory.setdefault(("head", place.node), key_of(sequence.items[0]))
+    is_pushed_back = head != key_of(sequence.items[0]) and head in map(key_of, sequence.items[1:_LONGEST_HISTORY])
+    return is_growing(len(sequence.items), place) and is_pushed_back
 
 
 def note_cut(sequence: Seq, place: Place) -> None:
@@ -88,6 +102,8 @@ def _edges(_source: Source, function: FunctionNode) -> set[ast.expr]:
             case ast.Name(name) if len(assigned.get(name, ())) == 1:
                 return edge(assigned.pop(name)[0])
             case ast.Call(ast.Name("max"), [ast.Constant(), inner] | [inner, ast.Constant()]):
+                return edge(inner)
+            case ast.BinOp(ast.Name() as inner, ast.Add(), ast.Constant()):
                 return edge(inner)
             case _:
                 return bound

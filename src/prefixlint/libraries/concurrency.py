@@ -1,21 +1,25 @@
 """Tasks, thread pools and sleeps: which requests start together, and how far apart the others are."""
 
 import ast
+import re
 from collections.abc import Sequence
 
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.clock import is_clock
 from prefixlint.evaluate.expressions import evaluate
 from prefixlint.evaluate.iteration import collected
 from prefixlint.evaluate.names import external
 from prefixlint.evaluate.order import UnorderedLoop
 from prefixlint.evaluate.registry import matcher, model
 from prefixlint.evaluate.run import Frame, Place
+from prefixlint.evaluate.syntax import last_name
 from prefixlint.evaluate.unknowns import unmodelled
 from prefixlint.evaluate.values import MISSING, Builtin, Function, Missing, Native, Partial, Seq, Unknown, Value
 from prefixlint.libraries.clocks import seconds_in
 from prefixlint.libraries.iterables import mapped
 from prefixlint.request import Event, Happening, Kind, Request
 
+_STOP = re.compile(r"stop|shut|clos|exit|quit|cancel", re.IGNORECASE)
 _IN_TURN = "one at a time"
 _HEAD_START = 2
 """Seconds in which a first request can begin its answer."""
@@ -89,7 +93,16 @@ def _wait(call: Call) -> Value:
     return Seq([collected(call.get(0), call.place, "set"), Seq([], "set")], "tuple")
 
 
-@model("asyncio.run", "asyncio.wait_for", "asyncio.shield")
+@model("asyncio.wait_for")
+def _wait_for(call: Call) -> Value:
+    """To wait for a stop signal with a timeout is to sleep."""
+    match call.place.node:
+        case ast.Call(args=[ast.Call(ast.Attribute(signal, "wait")), *_]) if _STOP.search(last_name(signal)):
+            wait(seconds_in(call.get(1, "timeout")), call.place)
+    return _finish(call)
+
+
+@model("asyncio.run", "asyncio.shield")
 def _finish(call: Call) -> Value:
     run = call.run
     run.in_flight = [(depth, request) for depth, request in run.in_flight if depth < len(run.active)]
@@ -225,7 +238,9 @@ def _sleep(call: Call) -> Value:
 def _about(delay: ast.expr, frame: Frame) -> float | None:
     """A delay with some jitter added, or with the time taken off that the work took."""
     match delay:
-        case ast.BinOp(base, ast.Add() | ast.Sub()) | ast.Call(ast.Attribute(attr="uniform" | "randint"), [base, _]):
+        case ast.BinOp(base, ast.Add()) | ast.Call(ast.Attribute(attr="uniform" | "randint"), [base, _]):
+            return _about(base, frame)
+        case ast.BinOp(base, ast.Sub(), spent) if is_clock(evaluate(spent, frame)):
             return _about(base, frame)
         case ast.Call(ast.Name("max"), [ast.Constant(), inner] | [inner, ast.Constant()]):
             return _about(inner, frame)

@@ -33,6 +33,8 @@ from prefixlint.request import Kind, Origin
 
 _LONGEST_RANGE = 400
 _LONGEST_KEY = 8
+_OPEN = "and more"
+"""Ends a sort key whose last fields are unknown, and may break a tie."""
 
 
 def _source(call: Call, index: int = 0) -> Seq:
@@ -133,7 +135,7 @@ def _sort_key(value: Value, depth: int = SHALLOW) -> Any:
             if (key := _sort_key(item, depth - 1)) is None:
                 break
             keys.append(key)
-        return (2, keys) if keys else None
+        return None if not keys else (2, keys) if len(keys) == len(value.items) else (2, keys, _OPEN)
     return (1, known(value)) if known(value) is not None else None if number(value) is None else (0, value)
 
 
@@ -176,7 +178,7 @@ def sorted_copy(sequence: Seq, call: Call) -> Seq:
     if None not in keys:
         ranks = sorted(range(len(keys)), key=keys.__getitem__, reverse=call.get(None, "reverse") is True)
         result.items = [sequence.items[rank] for rank in ranks]
-        has_ties = len(set(map(repr, keys))) < len(keys) and all(key[0] != 2 for key in keys)
+        has_ties = len(set(map(repr, keys))) < len(keys) and all(key[-1] is not _OPEN for key in keys)
         if has_ties and call.get(None, "key") is not None:
             result.order = sequence.order
     elif drawn := _drawn_by_key(scores, call):
@@ -199,7 +201,7 @@ def _extreme(choose: Callable[..., int]) -> Callable[[Call], Value]:
         keys = list(map(_sort_key, _scores(sequence, call)))
         if None not in keys:
             index = choose(range(len(keys)), key=keys.__getitem__)
-            is_tied = keys[index][0] != 2 and keys.count(keys[index]) > 1 and call.get(None, "key") is not None
+            is_tied = keys[index][-1] is not _OPEN and keys.count(keys[index]) > 1 and call.get(None, "key") is not None
             return pick(sequence, index, call) if is_tied else sequence.items[index]
         if call.get(None, "key") is not None:
             return sequence.items[0]

@@ -19,6 +19,7 @@ from prefixlint.evaluate.order import order_part, order_shows
 from prefixlint.evaluate.printing import to_text
 from prefixlint.evaluate.registry import METHODS, MODELS, Method, method, model
 from prefixlint.evaluate.run import Place
+from prefixlint.evaluate.subscripts import Bounds, get_slice
 from prefixlint.evaluate.text import Masked, concatenate, has_placeholder
 from prefixlint.evaluate.values import MISSING, OVER_BUDGET, Native, Seq, Text, Unknown, Value, known, literal
 from prefixlint.libraries.dicts import new_dict
@@ -201,9 +202,17 @@ def _text_function(function: Callable[..., Any]) -> Callable[[Call], Value]:
 MODELS.update(
     {
         f"{function.__module__}.{function.__name__}": _text_function(function)
-        for function in (textwrap.dedent, textwrap.indent, *_WRAPPERS, inspect.cleandoc)
+        for function in (textwrap.dedent, textwrap.indent, textwrap.fill, textwrap.wrap, inspect.cleandoc)
     }
 )
+
+
+@model("textwrap.shorten")
+def _shorten(call: Call) -> Value:
+    text = call.get(0, "text")
+    if type(text) is Unknown:
+        return get_slice(text, Bounds(None, call.get(1, "width"), None), call.place)
+    return _text_function(textwrap.shorten)(call)
 
 
 class DollarTemplate(Native):

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from prefixlint.cache.families import FAMILIES
 from prefixlint.losses.cause import A_TREND, SCHEMA, Cause, Change, Lost
 from prefixlint.losses.pairs import Pair, is_rerun, prompt_of
-from prefixlint.losses.sizes import Sizer, cached_end, parts_of
+from prefixlint.losses.sizes import Sizer, cached_end, marked_documents, parts_of
 from prefixlint.request import Block, Kind, Lifetime, Part, Request, Section, Trace, fingerprint
 
 _SECTIONS = list(Section)
@@ -138,6 +138,8 @@ def repeated_causes(pairs: Sequence[Pair], trace: Trace, sizer: Sizer) -> Iterat
         end = cached_end(later)
         if not pair.is_conversation and _is_transcript(pair):
             yield Cause(Change.TAIL, later, end, Lost(has_history=True))
+        if not pair.is_conversation and end >= 0:
+            yield from _unshared_causes(pair, trace, sizer)
         for section in (Section.SYSTEM, Section.MESSAGES) if not pair.is_conversation else ():
             old, new = (_cached(request, section) for request in (pair.earlier, later))
             found = changed_text(old, new, later)
@@ -149,6 +151,27 @@ def repeated_causes(pairs: Sequence[Pair], trace: Trace, sizer: Sizer) -> Iterat
                 cause = _cause(Change.TAIL if is_tail else Change.STATE, pair, found[0], sizer, part=found[1])
                 if cause.lost != Lost():
                     yield cause
+
+
+def _unshared_causes(pair: Pair, trace: Trace, sizer: Sizer) -> Iterator[Cause]:
+    """Tools that grow from call to call, or anything that differs ahead of a document which each call marks."""
+    earlier, later = pair.earlier, pair.later
+    ours, theirs = ({part.key for part in marked_documents(parts_of(each.blocks[:-1]))} for each in (earlier, later))
+    has_grown = 0 < _count_tools(earlier) < _count_tools(later)
+    if earlier.model != later.model or not (ours & theirs or has_grown):
+        return
+    twins = [each for each in trace.requests if prompt_of(each) == prompt_of(later)]
+    if len(set(map(_cache_key if ours & theirs else _count_tools, twins))) == len(twins) >= A_TREND:
+        yield from (each for each in conversation_causes(pair, sizer) if ours & theirs or each.change is Change.TOOLS)
+
+
+def _count_tools(request: Request) -> int:
+    return len(request.section(Section.TOOLS))
+
+
+def _cache_key(request: Request) -> Hashable:
+    settings = ((name, fingerprint(setting.parts)) for name, setting in request.settings.items())
+    return *settings, *_prints(request.blocks[: cached_end(request) + 1])
 
 
 def _is_transcript(pair: Pair) -> bool:

@@ -86,8 +86,9 @@ def _reordered_json(was: Block, now: Block) -> Part | None:
     dump = next((part for part in now.parts if part.is_json and part.is_fixed and part.trail), None)
     if dump is None:
         return None
-    old, new = (sorted(_JSON_PUNCTUATION.split("".join(p.text or f"{p.key}" for p in b.parts))) for b in (was, now))
-    return dump if list(filter(None, old)) == list(filter(None, new)) else None
+    texts = ("".join(part.text or f"{part.key}" for part in block.parts) for block in (was, now))
+    old, new = (list(filter(None, _JSON_PUNCTUATION.split(text))) for text in texts)
+    return dump if old != new and sorted(old) == sorted(new) else None
 
 
 def _was_only_appended(old: Sequence[Block], new: Sequence[Block]) -> bool:

@@ -70,7 +70,7 @@ class Sizer:
             keys = {part.key for part in theirs}
             # An entry's parameter is a new symbol on each pass, but a system prompt that is handed in is shared.
             unknown = [part for part in unknown if part.key in keys or (part.reason == NO_CALLER and not part.origins)]
-            unknown += (part for part in _marked_documents(stake) if part.key in keys)
+            unknown += (part for part in marked_documents(stake) if part.key in keys)
         return Lost(self.tokens(known, request), has_unknown=bool(unknown))
 
     def without_scraps(self, request: Request, stake: Sequence[tuple[Block, Part]]) -> list[tuple[Block, Part]]:
@@ -106,7 +106,7 @@ def long_unknowns(parts: Iterable[tuple[Block, Part]]) -> Iterator[Part]:
         before = (block, part) if part.text != "" else before
 
 
-def _marked_documents(parts: Iterable[tuple[Block, Part]]) -> Iterator[Part]:
+def marked_documents(parts: Iterable[tuple[Block, Part]]) -> Iterator[Part]:
     """The unknown text of a user's blocks that hold nothing else and are marked, which shows that it is long."""
     for block, part in parts:
         is_chosen = block.marker and not (block.marker.automatic or block.marker.implicit)

@@ -31,6 +31,8 @@ def missing_breakpoint(evidence: Evidence) -> Iterator[Finding]:
             rules = FAMILIES[later.family]
             if not rules.needs_markers or later.is_linked or later.bad_markers or is_too_slow(earlier, later):
                 continue
+            if later.model is None and not any(part.text for _, part in parts_of(later.blocks)):
+                continue  # It only hands on a request, which may well have markers.
             if not any(each for request in evidence.prompts[prompt_of(later)] for each in request.markers()):
                 is_aside = earlier.model != later.model or any(earlier.markers())
                 is_growing = is_conversation and not is_aside and len(_turns(comparison, later)) > FEW_TURNS

@@ -9,6 +9,7 @@ from prefixlint.losses.evidence import Comparison, Evidence
 from prefixlint.request import Kind, Part, Request, fingerprint
 from prefixlint.rules.wording import (
     finding_for,
+    when,
 )
 
 RULE = "volatile-cache-key"
@@ -20,7 +21,7 @@ _SHARDS = range(1, 65)
 def volatile_cache_key(evidence: Evidence) -> Iterator[Finding]:
     for cause in evidence.causes:
         if cause.change is Change.SETTING and cause.detail == "cache_key":
-            message = "the cache key changes in the middle of a conversation, so the cache {verb} the history"
+            message = f"the cache key changes {when(cause)}, so the cache {{verb}} from the start"
             yield from finding_for(RULE, cause, evidence, message, cause.request.advice.cache_key)
     for comparison in evidence.comparisons:
         for earlier, later, is_conversation, _ in comparison.pairs:

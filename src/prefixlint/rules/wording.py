@@ -161,6 +161,10 @@ def duration(seconds: float) -> str:
     return f"{count:g} {unit}{'' if count == 1 else 's'}"
 
 
+def when(cause: Cause) -> str:
+    return "in the middle of a conversation" if cause.is_in_conversation else "from one request to the next"
+
+
 def section_name(cause: Cause) -> str:
     return "the output schema" if cause.detail == SCHEMA else _SECTION_NAMES[cause.block.section]
 
@@ -178,12 +182,14 @@ def move_it(cause: Cause) -> str:
 def order_it(cause: Cause) -> str:
     """A set or a listing wants sorting. A shuffle or a race wants another remedy."""
     label = cause.origin.label if cause.origin else ""
-    if re.search(r"shuffle|sample|permutation", label):
+    if re.search(r"shuffle|sample|permutation|random", label):
         return "keep one order, or shuffle with `random.Random(seed)` made anew for each request"
+    if re.match(r"(?:sorted|max|min)\(.*key=", label):
+        return "add the item's name to the key, so that no two items tie"
+    if cause.origin and cause.origin.made_at:
+        return "put the set in order with `sorted(...)`, or keep its items in a list or a dict"
     if re.search(r"as_completed|submit\(|\.i?map| for ", label):
         return "collect the results in the order in which the work was handed out, or sort them"
-    if cause.origin and cause.origin.made_at:
-        return "wrap it in `sorted(...)`, or keep the items in a list or a dict"
     return "sort the items, by name for instance, with a key on which no two tie"
 
 
