@@ -106,3 +106,13 @@ def test_many_fixes_take_few_analyses_and_one_that_fails_is_left_out(project, ap
     monkeypatch.setattr(apply, "proposals", with_one_idle)
     assert run("check", "--fix").exit_code == 1
     assert [name for name, text in desks.items() if (root / name).read_text() == text] == ["desk07.py"]
+
+
+@pytest.mark.parametrize(
+    "arm", ["    elif mode == '{}':\n        text = {}\n", "    if mode == '{}':\n        return {}\n"]
+)
+def test_a_clock_is_found_far_down_a_chain_of_modes(project, app, report, arm):
+    arms = "".join(arm.format(n, "str(datetime.now())" if n == MANY - 3 else f"'Mode {n}'") for n in range(MANY))
+    heading = f"def heading(mode):\n    text = ''\n    if mode == 'none':\n        pass\n{arms}    return text\n"
+    project({"app.py": app().replace("datetime.now()", "heading(os.environ['MODE'])") + heading})
+    assert report() == ([("clock-in-prefix", "app.py")], {})

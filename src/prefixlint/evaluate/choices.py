@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from prefixlint.evaluate import budget
 from prefixlint.span import Span
 
 
@@ -10,6 +11,7 @@ class Choices:
 
     def __init__(self, earlier: Sequence[Choices] = (), *, alternate: bool = False, force: bool = False) -> None:
         self._round = len(earlier)
+        self.is_last = len(earlier) + 1 >= budget.RUNS
         self._first_seen: dict[Span, int] = earlier[-1]._first_seen.copy() if earlier else {}
         self._last_taken: dict[Span, tuple[int, bool]] = {}
         self.alternate = alternate
