@@ -65,6 +65,10 @@ CASES = {
     "a long number": "odd = 0x" + "f" * 20_000,
     "a long number, parsed": 'odd = int("f" * 100_000, 16)',
     "infinity": 'odd = [int(1e999), ["a", "b"][:1e999], list(enumerate("ab", 1e999)), json.dumps([], indent=1e999)]',
+    "not a number": 'odd = [itertools.count(float("nan")), re.search("a", "a", float("nan"))]',
+    "a number for a text": "import inspect\nodd = inspect.cleandoc(3)",
+    "a test for no type": 'odd = "a" if isinstance(question, ()) else "b"\nif not isinstance(question, ()):\n'
+    "    raise TypeError",
     "huge range": "odd = [n for n in range(10**30)] + [sum(range(10**12)), len(range(10**12))]",
     "huge ranges, nested": 'odd = ""\nfor a in range(10**9):\n for b in range(10**9):\n  for c in range(10**9):\n'
     "   odd = str(c)",

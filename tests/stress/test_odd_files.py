@@ -85,6 +85,10 @@ BESIDE = {
         'odd = 1\nimport agno.agent\nagno.agent.Agent().run("Hello")',
         {"requirements.txt": "agno[" * 100_000 + "\nagno" + " " * 200_000},
     ),
+    "open quotes in SQL": (
+        'import sqlite3\nodd = sqlite3.connect("x").execute("select " + "`" * 200_000).fetchall()',
+        {},
+    ),
     "open comments in SQL": (
         'import sqlite3\nodd = sqlite3.connect("x").execute("select a from t " + "/* " * 100_000).fetchall()',
         {},
@@ -161,3 +165,19 @@ def test_any_path_works(project, app, report, handbook, monkeypatch, folder):
     assert report(f"{folder}/앱 1.py") == ([("clock-in-prefix", f"{folder}/안내 문.j2")], {})
     monkeypatch.chdir(root / folder)
     assert report() == ([("clock-in-prefix", "안내 문.j2")], {})
+
+
+@pytest.mark.parametrize(("encoding", "text"), [("cp949", "환불 규정"), ("gbk", "退款规定"), ("utf-16", "café")])
+@pytest.mark.parametrize(
+    "reading",
+    [
+        '(HERE / "p.txt").read_text({!r})',
+        'open("p.txt", encoding={!r}).read()',
+        'codecs.open("p.txt", "r", {!r}).read()',
+        'jinja2.Environment(loader=jinja2.FileSystemLoader(HERE, {!r})).get_template("p.txt").render()',
+    ],
+)
+def test_a_prompt_is_read_in_the_encoding_that_the_code_names(project, app, run, reading, encoding, text):
+    code = app(f"import codecs\nodd = {reading.format(encoding)}")
+    (project({"app.py": code}) / "p.txt").write_text(text, encoding=encoding)
+    assert text in run("explain", "--show-text").stdout

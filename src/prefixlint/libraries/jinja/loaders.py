@@ -33,12 +33,12 @@ def _first_found(results: Iterable[Value]) -> Value:
     return best
 
 
-def _in_folders(folders: list[Value]) -> Loader:
+def _in_folders(folders: list[Value], encoding: Value = None) -> Loader:
     def read(folder: Value, name: str, place: Place) -> Value:
         file, project = joined([folder, literal(name.lstrip("/"))], place), place.run.project
         path, base = file.located(place), joined([folder], place).located(place)
         is_absent = path and base and project.is_folder(base) and not project.is_file(path)
-        return None if is_absent else file.method_read_text(Call(place))
+        return None if is_absent else file.read(Call(place), encoding)
 
     return Loader(
         lambda name, place: None if ".." in name.split("/") else _first_found(read(f, name, place) for f in folders)
@@ -55,7 +55,7 @@ def beside_code(place: Place) -> Loader:
 @model("jinja2.FileSystemLoader", "jinja2.loaders.FileSystemLoader")
 def _file_system(call: Call) -> Value:
     folders = call.get(0, "searchpath")
-    return _in_folders(folders.items if type(folders) is Seq else [folders])
+    return _in_folders(folders.items if type(folders) is Seq else [folders], call.get(1, "encoding"))
 
 
 @model("jinja2.PackageLoader", "jinja2.loaders.PackageLoader")
