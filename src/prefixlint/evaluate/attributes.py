@@ -31,6 +31,7 @@ from prefixlint.evaluate.values import (
     Text,
     Unknown,
     Value,
+    known,
     literal,
     make_key,
 )
@@ -153,9 +154,18 @@ def _of_instance(owner: Instance, name: str, place: Place) -> Value | Missing:
         return owner.fields[name]
     if name == "__class__":
         return owner.cls
+    if owner.is_stand_in and _is_placeholder(name, member) and (subclass := _subclass_with(owner.cls, name)):
+        owner.cls = subclass
+        return subclass.find(name)
     if type(member) is Instance and type(getter := member.cls.find("__get__")) is Function:
         return Call(place).invoke(getter, member, owner, owner.cls)
     return _method("record", owner, name) if member is MISSING and owner.cls.is_record else member
+
+
+def _is_placeholder(name: str, member: Value | Missing) -> bool:
+    """A base class's one-line prompt."""
+    text = known(member)
+    return text is not None and "\n" not in text and name.lower().endswith(("prompt", "system", "instructions"))
 
 
 def bound(function: Function, receiver: Value, cls: Class, place: Place) -> Value:

@@ -238,6 +238,8 @@ def _unknown_is_instance(value: Unknown, options: list[Value], place: Place) -> 
         return value.type in names or any(name in {"Sequence", "Mapping", "Iterable"} for name in names)
     if is_clock(value):
         return not {"int", "float"}.isdisjoint(names) if value.unit else not {"datetime", "date"}.isdisjoint(names)
+    if value.origins and value.name.endswith("uuid4()"):
+        return "UUID" in names
     if value.roles:
         words = [word for name in names for word in _ROLE_WORDS if name.lower().startswith(word)]
         if words:

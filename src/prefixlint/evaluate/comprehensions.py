@@ -11,7 +11,9 @@ from prefixlint.evaluate.order import UnorderedLoop
 from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.shares import within_share
 from prefixlint.evaluate.symbols import origins_of
+from prefixlint.evaluate.syntax import last_name
 from prefixlint.evaluate.values import HISTORY, MISSING, OVER_BUDGET, Dict, Seq, Text, Unknown, Value
+from prefixlint.project.source import Source, remembered
 from prefixlint.request import Kind
 lazy from prefixlint.evaluate.assignment import assign
 lazy from prefixlint.evaluate.expressions import evaluate
@@ -55,7 +57,19 @@ def evaluate_comprehension(node: Comprehension, outer: Frame) -> Value:
 def _starts_coroutines(node: Comprehension, frame: Frame) -> bool:
     function = frame.function and frame.function.node
     is_call = type(getattr(node, "elt", None)) is ast.Call
-    return is_call and type(function) is ast.AsyncFunctionDef and b"gather(" in frame.source.lines_of(function)
+    return is_call and type(function) is ast.AsyncFunctionDef and node in _gathered(frame.source, function)
+
+
+@remembered
+def _gathered(source: Source, function: ast.AsyncFunctionDef) -> list[ast.expr]:
+    """The expressions whose items are handed to `gather`, on the spot or through a variable."""
+    nodes = list(ast.walk(function)) if b"gather(" in source.lines_of(function) else []
+    calls = (node for node in nodes if isinstance(node, ast.Call) and last_name(node) == "gather")
+    given = [arg.value for call in calls for arg in call.args if isinstance(arg, ast.Starred)]
+    names = {each.id for each in given if isinstance(each, ast.Name)}
+    return given + [
+        node.value for node in nodes if isinstance(node, ast.Assign) and last_name(node.targets[0]) in names
+    ]
 
 
 def _racing(start: ast.expr, race: UnorderedLoop, frame: Frame) -> Value:

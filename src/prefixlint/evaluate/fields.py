@@ -10,7 +10,6 @@ from prefixlint.evaluate import budget
 from prefixlint.evaluate.namespaces import Namespace
 from prefixlint.evaluate.run import Frame, Run
 from prefixlint.evaluate.syntax import SELVES, Writes, all_writes, last_name, statements_in, words_of
-from prefixlint.evaluate.text import without_times
 from prefixlint.evaluate.values import (
     MISSING,
     Dict,
@@ -123,8 +122,10 @@ def fill_global(names: Namespace, name: str) -> None:
 
 
 def _as_found(filled: Value, before: Value | Missing) -> Value:
-    """Text that starts out empty is optional, and set seldom if ever, so a time in it is no time of this process."""
-    return without_times(filled) if type(filled) is Text and known(before) == "" else filled
+    """Text that starts out empty is optional and seldom set, so what goes into it does not count as changing."""
+    if type(filled) is not Text or filled.known is not None or known(before) != "":
+        return filled
+    return Text(tuple(part._replace(origins=()) if part.text is None else part for part in filled.parts), None)
 
 
 def _may_set(variable: str, value: Value | Missing, source: Source, scope: ast.Module | ast.ClassDef) -> list[Def]:

@@ -7,7 +7,7 @@ from prefixlint.evaluate import budget
 from prefixlint.evaluate.names import external, write_name
 from prefixlint.evaluate.namespaces import Namespace, statements_of
 from prefixlint.evaluate.run import Frame, Place, Run
-from prefixlint.evaluate.syntax import DEFINITIONS, root_name, statements_in, writes_of
+from prefixlint.evaluate.syntax import DEFINITIONS, last_name, root_name, statements_in, writes_of
 from prefixlint.evaluate.values import MISSING, UNRESOLVED, Missing, Unknown, Value, literal, make_key
 from prefixlint.project.imports import stem_of
 from prefixlint.project.source import Source, remembered
@@ -75,7 +75,7 @@ class Globals(Namespace):
             return  # A scout is steered to its provider, and needs no registry to find it.
         with run.setup(2 * budget.ASIDE_STEPS):
             for index, name in _registrations(self.frame.source, self.frame.source.tree):
-                if name not in on_road and name != "main" and self._is_own(name):
+                if name not in on_road and name != "main" and (self._is_own(name) or _seeds(self.statements[index])):
                     run.step()
                     self.run(index)
 
@@ -96,6 +96,10 @@ class Globals(Namespace):
                 return imports.resolve(path, aliases[0].name) is not None
             case statement:
                 return isinstance(statement, DEFINITIONS)
+
+
+def _seeds(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and last_name(statement.value) == "seed"
 
 
 @remembered

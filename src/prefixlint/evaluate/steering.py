@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from prefixlint.evaluate.decisions import Strength, Wish, decide
+from prefixlint.evaluate.names import read_name
 from prefixlint.evaluate.run import Frame
 from prefixlint.evaluate.syntax import Exit, block_contains, exit_of, last_name
 from prefixlint.evaluate.values import FunctionNode
@@ -28,12 +29,25 @@ def takes_body(node: ast.If | ast.IfExp, frame: Frame) -> bool:
     run, guesses = frame.run, frame.run.guesses
     outcome = decide(node.test, frame, wish)
     is_forced = wish.strength is Strength.FIRM and run.choices.force and outcome != wish.outcome
+    if is_forced and run.guesses == guesses and _is_constant(node.test, frame):
+        return outcome  # The request is in dead code.
     if is_size_test(frame.source, node.test):
         if is_forced:
             run.note(Happening.OCCASION, frame.source.span(node.test))
         elif run.guesses == guesses or not _is_length(node.test):
             note_crossing(node.test, frame, outcome=outcome)
     return outcome != is_forced
+
+
+def _is_constant(test: ast.expr, frame: Frame) -> bool:
+    """A literal, or a switch such as `USE_OLD_PROMPT` that no function of its module sets."""
+    match test:
+        case ast.UnaryOp(ast.Not(), inner):
+            return _is_constant(inner, frame)
+        case ast.Name(name):
+            return name.isupper() and not frame.source.says(b"global ") and type(read_name(name, frame)) is bool
+        case _:
+            return isinstance(test, ast.Constant)
 
 
 def _is_length(test: ast.expr) -> bool:

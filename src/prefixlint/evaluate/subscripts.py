@@ -10,7 +10,7 @@ from prefixlint.evaluate.iteration import as_growing, is_history, items_of, rebu
 from prefixlint.evaluate.mappings import look_up, put
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived, extend_name, member_of, slot_of, write_member
-from prefixlint.evaluate.text import Masked, without_times
+from prefixlint.evaluate.text import Masked, without
 from prefixlint.evaluate.values import (
     MISSING,
     OVER_BUDGET,
@@ -26,6 +26,7 @@ from prefixlint.evaluate.values import (
     Value,
 )
 from prefixlint.evaluate.windows import narrowed, note_cut
+from prefixlint.request import Kind
 lazy from prefixlint.evaluate.classes import Class
 
 _TIMESTAMP_LENGTH = len("2027-01-05 12:30")
@@ -116,7 +117,7 @@ def get_slice(owner: Value, bounds: Bounds, place: Place) -> Value:
     if type(owner) is Text and cut:
         masked = Masked()
         text = masked.reveal(masked.hide(owner)[cut])
-        return without_times(text) if 0 < (cut.stop or 0) < _TIMESTAMP_LENGTH else text
+        return without(Kind.CLOCK, text) if 0 < (cut.stop or 0) < _TIMESTAMP_LENGTH else text
     if type(owner) is Unknown and is_clock(owner):
         is_head = cut and not cut.start and cut.stop
         return cut_clock(owner, cut.stop if cut.stop > 0 else 99) if cut and is_head else untraced(owner)

@@ -115,15 +115,15 @@ class Masked:
         return from_parts(parts)
 
 
-def without_times(text: Text) -> Text:
-    """After something that may have cut the times in a text down to dates, or taken them out."""
+def without(kind: Kind, text: Text) -> Text:
+    """After something that may have taken the changing values of a kind out of a text, or cut times down to dates."""
     if text.known is not None:
         return text
-    return Text(tuple(part._replace(origins=()) if _is_time(part) else part for part in text.parts), None)
+    return Text(tuple(part._replace(origins=()) if _is_of(kind, part) else part for part in text.parts), None)
 
 
-def _is_time(part: Part) -> bool:
-    return any(origin.kind is Kind.CLOCK for origin in part.origins)
+def _is_of(kind: Kind, part: Part) -> bool:
+    return any(origin.kind is kind for origin in part.origins)
 
 
 def has_placeholder(string: str) -> bool:

@@ -99,7 +99,7 @@ class FilePath(Native):
         project, path = call.run.project, self.located(call.place)
         if self._slot in call.run.memory or (path and (project.is_file(path) or project.is_folder(path))):
             return True
-        call.run.memory["sought", self._slot] = True
+        call.run.memory["sought", self._slot] = call.run.serial, call.place.frame
         is_packaged = os.path.isabs(self.text.known or "") and project.holds(path or "")
         return claim("other", self.text, None, call.place, usually=False if is_packaged else None)
 
@@ -135,12 +135,18 @@ class FilePath(Native):
     def method_write_text(self, call: Call, *, appends: bool = False) -> Value:
         before = call.run.memory.get(self._slot, EMPTY) if appends else EMPTY
         call.run.memory.setdefault("written files", {})[self._slot] = self
-        for origin in origins_of(call.args) if call.run.memory.pop(("sought", self._slot), False) else ():
-            call.run.note(Happening.KEPT, origin.span)
+        self._note_kept(call)
         call.run.memory[self._slot] = concatenate([before, to_text(call.get(0), call.place)], call.place)
         return None
 
     method_write_bytes = method_write_text
+
+    def _note_kept(self, call: Call) -> None:
+        """A function that finds no file, and makes a value to put there, does so only once."""
+        sought_at, seeker = call.run.memory.pop(("sought", self._slot), (0, None))
+        for origin in origins_of(call.args) if seeker is call.place.frame else ():
+            if origin.instance > sought_at:
+                call.run.note(Happening.KEPT, origin.span)
 
     def method_open(self, call: Call) -> Value:
         if "w" in (known(call.get(0, "mode")) or ""):

@@ -15,8 +15,9 @@ from prefixlint.evaluate.printing import to_text
 from prefixlint.evaluate.registry import CONSTANTS, MODELS, model
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import origins_of
-from prefixlint.evaluate.text import Masked, filled_in, position_in, without_times
+from prefixlint.evaluate.text import Masked, filled_in, position_in, without
 from prefixlint.evaluate.values import Native, Seq, Text, Unknown, Value, known, number
+from prefixlint.request import Kind
 
 TIMEOUT_SECONDS = 0.5
 """The checked code is untrusted, and a pattern can backtrack for ever. Python's own `re` has no timeout."""
@@ -128,7 +129,8 @@ class Pattern(Native):
     def method_sub(self, call: Call) -> Value:
         new, subject = call.get(0, "repl"), call.get(1, "string")
         if _DIGIT.search(known(self.source) or "") and isinstance(subject, (Text, Unknown)) and origins_of([subject]):
-            subject = without_times(to_text(subject, call.place))
+            subject = without(Kind.CLOCK, to_text(subject, call.place))
+            subject = without(Kind.RANDOM, subject) if "a-f" in (known(self.source) or "") else subject
             call = Call(call.place, [new, subject, *call.args[2:]], call.keywords)
 
         def replace(pattern: regex.Pattern[str], text: str, masked: Masked) -> Value:
