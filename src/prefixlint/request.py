@@ -250,6 +250,8 @@ class Happening(StrEnum):
     """The head of a list was dropped."""
     KEPT = "kept"
     """The value that is made at this place went into a new file, where later processes will find it."""
+    SAMPLED = "sampled"
+    """A few turns stood for a loop of unknown length, so the text that it adds may be far longer."""
     WAIT = "wait"
     FAN_OUT = "fan-out"
     OCCASION = "occasion"

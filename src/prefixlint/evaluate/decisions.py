@@ -146,7 +146,7 @@ def _choose(value: Value, claim: Claim | None, place: Place, wish: Wish) -> bool
     if claim is None and is_clock(value):
         return True
     if claim and claim.test == "exceeds" and _is_threshold(claim):
-        if _measures_an_item(claim, place):
+        if _measures_an_item(claim, place) or (place.frame.is_comprehension and wish.strength is Strength.STEADY):
             return wish.outcome
         return is_fresh_text(value) and place.run.choices.vary(place.span, key_of(value), usual=False)
     if wish.strength is Strength.LURED:

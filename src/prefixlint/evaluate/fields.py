@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from prefixlint.evaluate import budget
-from prefixlint.evaluate.namespaces import Namespace
+from prefixlint.evaluate.namespaces import Namespace, is_main_guard
 from prefixlint.evaluate.run import Frame, Run
 from prefixlint.evaluate.syntax import SELVES, Writes, all_writes, last_name, statements_in, words_of
 from prefixlint.evaluate.values import (
     MISSING,
+    OUTSIDE,
     Dict,
     Function,
     Instance,
@@ -111,6 +112,8 @@ def fill_global(names: Namespace, name: str) -> None:
     source, tree = frame.source, frame.source.tree
     if value is MISSING or tree in frame.run.route.targets:
         return
+    if known(value) is not None and name in _set_by_main(source, tree):
+        frame.locals[name] = Unknown(make_key(source.path, name), name, OUTSIDE)
     if not (nodes := _may_set(name, value, source, tree)):
         return
     with frame.run.setup(budget.ASIDE_STEPS):
@@ -119,6 +122,12 @@ def fill_global(names: Namespace, name: str) -> None:
             if not _is_blank(frame.locals[name]):
                 frame.locals[name] = _as_found(frame.locals[name], value)
                 return
+
+
+@remembered
+def _set_by_main(_source: Source, tree: ast.Module) -> set[str]:
+    """The globals that a script sets before it starts to serve."""
+    return {name for guard in filter(is_main_guard, tree.body) for name in all_writes(guard).bound}
 
 
 def _as_found(filled: Value, before: Value | Missing) -> Value:

@@ -18,7 +18,7 @@ from prefixlint.evaluate.syntax import Exit, contains, exit_of, statements_in
 from prefixlint.evaluate.values import Seq, Value, known
 from prefixlint.evaluate.windows import window_is_full
 from prefixlint.project.source import Located, Source, remembered
-from prefixlint.request import Kind, Request, Section
+from prefixlint.request import Happening, Kind, Request, Section
 lazy from prefixlint.evaluate.assignment import assign
 lazy from prefixlint.evaluate.expressions import evaluate
 lazy from prefixlint.evaluate.statements import execute
@@ -126,6 +126,8 @@ def iterate(node: Located, iterable: ast.expr, frame: Frame, turn: Callable[[Val
         items, can_have_more = _with_more_samples(iterable, frame), False
     if not items:
         return None
+    if (run.samplings > samplings or sequence.has_escaped) and not run.requests and not run.is_probe:
+        run.note(Happening.SAMPLED, frame.source.span(node))
     unordered = UnorderedLoop(sequence.order) if sequence.order else None
     depth = len(run.unordered)
     with _looping(node, frame) as loop:

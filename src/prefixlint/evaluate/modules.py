@@ -7,7 +7,7 @@ from prefixlint.evaluate import budget
 from prefixlint.evaluate.names import external, write_name
 from prefixlint.evaluate.namespaces import Namespace, statements_of
 from prefixlint.evaluate.run import Frame, Place, Run
-from prefixlint.evaluate.syntax import DEFINITIONS, last_name, root_name, statements_in, writes_of
+from prefixlint.evaluate.syntax import DEFINITIONS, all_writes, last_name, root_name, statements_in, writes_of
 from prefixlint.evaluate.values import MISSING, UNRESOLVED, Missing, Unknown, Value, literal, make_key
 from prefixlint.project.imports import stem_of
 from prefixlint.project.source import Source, remembered
@@ -128,8 +128,11 @@ def _registrations(source: Source, tree: ast.Module) -> list[tuple[int, str]]:
         is_call = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
         calls = [statement.value] if is_call else getattr(statement, "decorator_list", ())  # type: ignore[attr-defined]
         found += [(index, name) for call in calls if (name := root_name(call))]
-        if isinstance(statement, (ast.Assign, ast.AugAssign)):
-            found += [(index, name) for name in sorted(writes_of(statement).changed)]
+        if isinstance(statement, (ast.Assign, ast.AugAssign, ast.For)):
+            bound, changed = all_writes(statement)
+            found += [
+                (index, name) for name in sorted(changed | bound if type(statement) is ast.AugAssign else changed)
+            ]
         if isinstance(statement, ast.ClassDef) and statement.bases and source.says(b"__init_subclass__"):
             found.append((index, statement.name))
     return found

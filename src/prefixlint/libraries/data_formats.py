@@ -69,6 +69,13 @@ def _dumps(call: Call) -> Value:
     return text
 
 
+@model("csv.writer", "csv.DictWriter")
+def _csv_writer(call: Call) -> Value:
+    """Its rows are not followed, so the file is taken to hold text that is unknown."""
+    call.invoke(get_attribute(call.get(0, "f"), "write", call.place), call.place.unknown(name="rows"))
+    return call.unknown()
+
+
 @model("json.dump")
 def _dump(call: Call) -> Value:
     file = call.get(1, "fp")

@@ -8,7 +8,9 @@ from itertools import accumulate
 from prefixlint.evaluate.annotations import annotated
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.attributes import get_attribute
+from prefixlint.evaluate.definitions import make_function
 from prefixlint.evaluate.expressions import evaluate
+from prefixlint.evaluate.modules import globals_of
 from prefixlint.evaluate.registry import constant, matcher, model, parameter
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import member_of
@@ -95,6 +97,32 @@ def _flask_session(place: Place) -> Value:
     """One client's, from request to request."""
     session: Dict = place.run.memory.setdefault("session", Dict(rest=place.unknown(OUTSIDE, "session")))
     return session
+
+
+@constant("flask.g")
+class RequestGlobals(Native):
+    """Flask's `g`, which the `before_request` functions of the handler's module fill anew for each request."""
+
+    def __init__(self, place: Place) -> None:
+        self.run = place.run
+
+    def _fields(self) -> Unknown:
+        run, key = self.run, ("g", self.run.entry_pass)
+        if key not in run.memory:
+            run.memory[key] = Unknown(make_key("g"), "g", OUTSIDE)
+            names = globals_of(run.route.road[0].source, run).frame
+            for node in names.source.tree.body:
+                if type(node) is ast.FunctionDef and "before_request" in map(last_name, node.decorator_list):
+                    Call(Place(names, node)).invoke(make_function(node, names))
+        fields: Unknown = run.memory[key]
+        return fields
+
+    def attribute(self, name: str, place: Place) -> Value:
+        return get_attribute(self._fields(), name, place)
+
+    def assign(self, name: str, value: Value) -> None:
+        fields = self._fields()
+        fields.members = (fields.members or {}) | {name: value}
 
 
 class CurrentRequest(Native):

@@ -10,7 +10,7 @@ from prefixlint.cache.models import Model
 from prefixlint.cache.tokens import Interval
 from prefixlint.losses.evidence import Evidence
 from prefixlint.losses.sizes import cached_end, parts_of
-from prefixlint.request import Block, Marker, Part, Request
+from prefixlint.request import Block, Happening, Marker, Part, Request
 from prefixlint.span import Step
 
 _A_DATE = Part("Wednesday, 30 September 2027")
@@ -63,7 +63,16 @@ def _measure(request: Request, evidence: Evidence) -> Prefix | None:
     if not (FAMILIES[request.family].needs_markers and model and model.minimum and marker and not marker.implicit):
         return None
     size = evidence.sizer.counter.prefix([_dated(block) for block in request.blocks[: index + 1]], model)
+    if _is_sampled(request, index):
+        size = size._replace(high=math.inf)
     return Prefix(request, index, marker, model, model.minimum, size)
+
+
+def _is_sampled(request: Request, index: int) -> bool:
+    """Whether some of the prefix was written by a loop that may go round many more times."""
+    loops = [event.span for event in request.events if event.what is Happening.SAMPLED]
+    places = (step.span for _, part in parts_of(request.blocks[: index + 1]) for step in part.trail[:1])
+    return any(place.path == loop.path and loop[1:3] <= place[1:3] <= loop[3:5] for place in places for loop in loops)
 
 
 def _dated(block: Block) -> Block:

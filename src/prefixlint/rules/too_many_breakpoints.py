@@ -42,7 +42,7 @@ def _one_for_each_item(request: Request, limit: int) -> Finding | None:
         for origin in part.origins
         if origin.kind is Kind.ITEM
     }
-    if len(items) <= limit or request.is_linked:
+    if min(len(items), len(newest)) <= limit or request.is_linked:
         return None
     name, span = next(iter(items.values()))
     room = limit - (len(marked) - len(items))
