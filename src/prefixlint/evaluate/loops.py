@@ -126,7 +126,7 @@ def iterate(node: Located, iterable: ast.expr, frame: Frame, turn: Callable[[Val
         items, can_have_more = _with_more_samples(iterable, frame), False
     if not items:
         return None
-    if (run.samplings > samplings or sequence.has_escaped) and not run.requests and not run.is_probe:
+    if run.samplings > samplings and not run.requests and not run.is_probe:
         run.note(Happening.SAMPLED, frame.source.span(node))
     unordered = UnorderedLoop(sequence.order) if sequence.order else None
     depth = len(run.unordered)
@@ -251,7 +251,9 @@ def _goes_round(node: ast.While, loop: Loop, turn: int) -> bool:
     if is_over_quota(node, frame):
         return True
     if loop.holds_target:
+        events = frame.run.events.copy()
         goes = decide(node.test, frame, Wish(outcome=True, strength=Strength.FIRM))
+        frame.run.events = events  # A test that every turn passes is no occasion.
         return goes or (turn == 0 and frame.run.choices.force)
     return decide(node.test, frame, Wish(outcome=True, strength=Strength.STEADY))
 

@@ -21,6 +21,8 @@ ANY_WIDTH = 1000
 KEPT_SHARE = 0.8
 """A trim that keeps less than this share of its threshold is a compaction: it leaves room to grow again."""
 _LONGEST_HISTORY = 40
+_TALLY = re.compile(rb"len\([\w.]*(?:calls|searches|attempts|errors|failures)\)")
+"""A count of what an agent has done, which says nothing of the history's size."""
 _STEPS = range(NARROWEST + 1, 200)
 _SIZE = re.compile(rb"len\(|token|size|threshold|(?:message|msg|turn|word|char)s?_count|%|_?000\b", re.IGNORECASE)
 
@@ -188,7 +190,7 @@ def note_crossing(test: Located, frame: Frame, *, outcome: int) -> None:
 @remembered
 def is_size_test(source: Source, test: ast.expr) -> bool:
     """Whether a test may be one of a history's size, so that what it guards happens only now and then."""
-    if not _SIZE.search(source.lines_of(test)):
+    if not _SIZE.search(text := source.lines_of(test)) or _TALLY.search(text):
         return False
     return any(
         isinstance(node, ast.Compare)
@@ -200,9 +202,11 @@ def is_size_test(source: Source, test: ast.expr) -> bool:
 
 
 def _is_about_position(test: ast.Compare) -> bool:
-    """As `step < len(plan) - 1` is."""
+    """As `step < len(plan) - 1` and `step + 1 < len(plan)` are."""
     match test:
         case ast.Compare(ast.Name(), _, [ast.BinOp(ast.Call(ast.Name("len")), ast.Sub())]):
+            return True
+        case ast.Compare(ast.BinOp(ast.Name(), ast.Add(), ast.Constant()), _, [ast.Call(ast.Name("len"))]):
             return True
         case _:
             return False
@@ -211,7 +215,9 @@ def _is_about_position(test: ast.Compare) -> bool:
 def note_rounding(count: float, step: float, place: Place) -> None:
     """A count that is rounded to a whole step moves only now and then, as a size test's outcome does."""
     if place.run.requests and step in _STEPS:
-        note_crossing(place.node, place.frame, outcome=int(count // step))
+        last, place.run.memory["count", place.node] = place.run.memory.get(("count", place.node), count), count
+        if abs(count - last) <= step / 2:
+            note_crossing(place.node, place.frame, outcome=int(count // step))
 
 
 def note_answer(test: ast.expr, answer: Value, frame: Frame) -> None:

@@ -1,6 +1,7 @@
 """The size of each prompt's marked prefix, where it is known well enough to hold against a minimum."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -69,10 +70,11 @@ def _measure(request: Request, evidence: Evidence) -> Prefix | None:
 
 
 def _is_sampled(request: Request, index: int) -> bool:
-    """Whether some of the prefix was written by a loop that may go round many more times."""
+    """Whether some of the prefix was written again and again by a loop that may go round many more times."""
     loops = [event.span for event in request.events if event.what is Happening.SAMPLED]
-    places = (step.span for _, part in parts_of(request.blocks[: index + 1]) for step in part.trail[:1])
-    return any(place.path == loop.path and loop[1:3] <= place[1:3] <= loop[3:5] for place in places for loop in loops)
+    places = Counter(step.span for _, part in parts_of(request.blocks[: index + 1]) for step in part.trail[:1])
+    repeated = (place for place, count in places.items() if count > 1)
+    return any(place.path == loop.path and loop[1:3] <= place[1:3] <= loop[3:] for place in repeated for loop in loops)
 
 
 def _dated(block: Block) -> Block:
