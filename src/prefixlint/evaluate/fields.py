@@ -15,6 +15,7 @@ from prefixlint.evaluate.values import (
     OUTSIDE,
     Dict,
     Function,
+    FunctionNode,
     Instance,
     Missing,
     Seq,
@@ -94,7 +95,7 @@ def _fill_field(instance: Instance, name: str, run: Run) -> None:
             # It takes two entries of a registry for their order to show.
             _run_feeders(_with_other_arguments(frame_from_outside(method, instance)), f"self.{name}", instance, set())
         if not _is_blank(filled):
-            instance.fields[name] = _as_found(instance.fields[name], value)
+            instance.fields[name] = _as_found(instance.fields[name], value, method)
             return
 
 
@@ -120,7 +121,7 @@ def fill_global(names: Namespace, name: str) -> None:
         for function in _fillers([make_function(node, frame) for node in nodes], name, frame.run):
             _run_feeders(frame_from_outside(function), name, None, set())
             if not _is_blank(frame.locals[name]):
-                frame.locals[name] = _as_found(frame.locals[name], value)
+                frame.locals[name] = _as_found(frame.locals[name], value, function)
                 return
 
 
@@ -130,9 +131,9 @@ def _set_by_main(_source: Source, tree: ast.Module) -> set[str]:
     return {name for guard in filter(is_main_guard, tree.body) for name in all_writes(guard).bound}
 
 
-def _as_found(filled: Value, before: Value | Missing) -> Value:
+def _as_found(filled: Value, before: Value | Missing, setter: Function) -> Value:
     """Text that starts out empty is optional and seldom set, so what goes into it does not count as changing."""
-    if type(filled) is not Text or filled.known is not None or known(before) != "":
+    if type(filled) is not Text or filled.known is not None or known(before) != "" or _is_hook(setter.node):
         return filled
     return Text(tuple(part._replace(origins=()) if part.text is None else part for part in filled.parts), None)
 
@@ -147,12 +148,14 @@ def _may_set(variable: str, value: Value | Missing, source: Source, scope: ast.M
 @remembered
 def _hooks(_source: Source, scope: ast.Module | ast.ClassDef) -> list[Def]:
     defs = (node for node in scope.body if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)))
-    return [
-        node
-        for node in defs
-        if any(map(_START_UP.search, (node.name, *map(ast.unparse, node.decorator_list))))
-        or (_SETS_UP.fullmatch(node.name) and all(arg.arg in SELVES for arg in node.args.args))
-    ]
+    return list(filter(_is_hook, defs))
+
+
+def _is_hook(node: FunctionNode) -> bool:
+    if isinstance(node, ast.Lambda):
+        return False
+    is_called_by_server = any(map(_START_UP.search, (node.name, *map(ast.unparse, node.decorator_list))))
+    return is_called_by_server or bool(_SETS_UP.fullmatch(node.name) and all(a.arg in SELVES for a in node.args.args))
 
 
 def _sets(source: Source, node: Def, variable: str) -> bool:

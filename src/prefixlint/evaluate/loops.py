@@ -251,9 +251,10 @@ def _goes_round(node: ast.While, loop: Loop, turn: int) -> bool:
     if is_over_quota(node, frame):
         return True
     if loop.holds_target:
-        events = frame.run.events.copy()
+        events, before = frame.run.events, len(frame.run.events)
         goes = decide(node.test, frame, Wish(outcome=True, strength=Strength.FIRM))
-        frame.run.events = events  # A test that every turn passes is no occasion.
+        # A test that every turn passes is no occasion.
+        events[before:] = [event for event in events[before:] if event.what is not Happening.OCCASION]
         return goes or (turn == 0 and frame.run.choices.force)
     return decide(node.test, frame, Wish(outcome=True, strength=Strength.STEADY))
 

@@ -141,6 +141,10 @@ class FilePath(Native):
 
     method_write_bytes = method_write_text
 
+    def method_unlink(self, call: Call) -> Value:
+        call.run.memory.pop(("sought", self._slot), None)
+        return None
+
     def _note_kept(self, call: Call) -> None:
         """A function that finds no file, and makes a value to put there, does so only once."""
         sought_at, seeker = call.run.memory.pop(("sought", self._slot), (0, None))
