@@ -2,8 +2,20 @@
 
 from collections.abc import Iterator
 from copy import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from prefixlint.apis.contents import (
+    TEXT_TYPES,
+    THINKING_TYPES,
+    block_type,
+    field_of,
+    has_only_samples,
+    is_from_reply,
+    plain_data,
+    role_of,
+    spelt,
+    why_unmarkable,
+)
 from prefixlint.apis.markers import KEY, POINT, misspelt_key, read_marker, read_point
 from prefixlint.cache.models import BEDROCK, ModelTable
 from prefixlint.evaluate import budget
@@ -12,8 +24,7 @@ from prefixlint.evaluate.decisions import settled
 from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.mappings import entry
 from prefixlint.evaluate.order import order_part
-from prefixlint.evaluate.printing import Printer, to_text
-from prefixlint.evaluate.records import fields_of
+from prefixlint.evaluate.printing import Printer
 from prefixlint.evaluate.symbols import member_of
 from prefixlint.evaluate.text import filled_in, unknown_part
 from prefixlint.evaluate.values import (
@@ -21,9 +32,7 @@ from prefixlint.evaluate.values import (
     MISSING,
     OVER_BUDGET,
     Dict,
-    Instance,
     Missing,
-    Native,
     Seq,
     Text,
     Unknown,
@@ -34,14 +43,6 @@ from prefixlint.request import Advice, BadMarker, Block, Family, Kind, Marker, P
 from prefixlint.span import Span
 
 _TABLE = ModelTable()
-_TEXT_TYPES = frozenset({"text", "input_text", "output_text"})
-_THINKING_TYPES = frozenset({"thinking", "redacted_thinking"})
-_KEYED_TYPES = {
-    **dict.fromkeys(("document", "inline_data", "inlineData", "file_data", "fileData", "video"), "document"),
-    "image": "image",
-    "reasoningContent": "thinking",
-}
-"""Bedrock and Gemini tell a block's type by its key."""
 _SYSTEM_ROLES = frozenset({"system", "developer"})
 
 
@@ -84,8 +85,7 @@ class Draft:
         return (spans or {}).get(name) or self.call.span
 
     def set_model(self, value: Value) -> None:
-        value, request = settled(value, self.call.run), self.request
-        value = self._spelt(value)
+        value, request = spelt(settled(value, self.call.run), self.place), self.request
         request.model = known(value) or self.call.run.project.knowledge.default_model
         if type(value) is Text and value.known and value.parts[-1].trail:
             request.model_span = value.parts[-1].trail[0].span
@@ -117,8 +117,10 @@ class Draft:
             label = f"system[{len(self.sections[Section.SYSTEM])}]"
             self._add(self._block(item, Section.SYSTEM, label, span), order)
 
-    def add_messages(self, messages: Value, span: Span, *, lifts_system: str = "leading") -> None:
-        """`lifts_system` says which system messages become system text: `leading`, `all` or `none`."""
+    def add_messages(
+        self, messages: Value, span: Span, *, lifts_system: Literal["leading", "all", "none"] = "leading"
+    ) -> None:
+        """`lifts_system` says which system messages become system text."""
         self.request.arguments[Section.MESSAGES] = span
         if type(messages) is Text or (type(messages) is Unknown and messages.type == "str"):
             self.add_turn("user", messages, span)
@@ -126,7 +128,7 @@ class Draft:
         if type(messages) is Unknown:
             messages = items_of(messages, self.place)
         for message, order in self._items(messages, span):
-            role = self._role(message)
+            role = role_of(message, self.place)
             is_lifted = lifts_system == "all" or (lifts_system == "leading" and not self._messages)
             section = Section.SYSTEM if role in _SYSTEM_ROLES and is_lifted else Section.MESSAGES
             first = len(self.sections[section])
@@ -153,13 +155,15 @@ class Draft:
     def mark_automatically(self, control: Value | Missing, span: Span) -> None:
         """A request-wide `cache_control`, which goes to the last block that can carry it."""
         marker = self.checked(read_marker(control, span))
+        if not marker:
+            return
         places = [(blocks, index) for blocks in self.sections.values() for index in range(len(blocks))]
-        for blocks, index in reversed(places) if marker else ():
+        for blocks, index in reversed(places):
             block = blocks[index]
-            if marker and block.marker and block.marker.ttl and marker.ttl and block.marker.ttl != marker.ttl:
+            if block.marker and block.marker.ttl and marker.ttl and block.marker.ttl != marker.ttl:
                 problem = f"the request's ttl of {marker.ttl} differs from the {block.marker.ttl} of its last block"
                 self.reject(BadMarker(span, problem, "give both the same `ttl`", is_about_ttl=True))
-            if marker and not _unmarkable(block):
+            if not why_unmarkable(block):
                 blocks[index] = replace(block, marker=block.marker or marker._replace(automatic=True))
                 return
 
@@ -216,15 +220,15 @@ class Draft:
         sections = list(self.sections.values())[: list(Section).index(block.section) + 1]
         before = next((blocks for blocks in reversed(sections) if blocks), None)
         if before and block.marker:
-            if problem := _unmarkable(before[-1]):
+            if problem := why_unmarkable(before[-1]):
                 self.reject(BadMarker(block.marker.span, f"the `{POINT}` follows {problem}", "move it further up"))
             else:
                 before[-1] = replace(before[-1], marker=before[-1].marker or block.marker)
 
     def _items(self, value: Value, span: Span) -> Iterator[tuple[Value, tuple[Part, ...]]]:
         """Each item, with a mark on the first whose place can change. One string or unknown is one item."""
-        value = self._plain(value)
-        if type(value) is Unknown and value.samples and not _only_samples(value):
+        value = plain_data(value, self.place)
+        if type(value) is Unknown and value.samples and not has_only_samples(value):
             value = value.samples
         if type(value) is not Seq:
             if value is not None:
@@ -239,29 +243,13 @@ class Draft:
                 yield self.place.unknown(OVER_BUDGET), ()
                 return
             is_first = sequence.order and index == min(sequence.order_start, len(sequence.items) - 1)
-            yield self._plain(item), (order_part(sequence.order, span),) if sequence.order and is_first else ()
-
-    def _plain(self, value: Value) -> Value:
-        if type(value) is Instance and value.cls.is_record:
-            return fields_of(value, self.place)
-        return plain if isinstance(value, Native) and (plain := value.plain()) is not MISSING else value
-
-    def _spelt(self, value: Value) -> Value:
-        """A member of an enum is sent as its value."""
-        if type(value) is not Instance:
-            return value
-        return to_text(value.fields.get("value") if value.cls.is_enum else value, self.place)
-
-    def _role(self, message: Value) -> str:
-        role = _field(message, "role")
-        role = self._spelt(settled(role, self.call.run))
-        if type(role) is Unknown:
-            is_reply = any(origin.kind is Kind.REPLY for origin in role.origins)
-            return role.roles[0] if role.roles else "assistant" if is_reply else ""
-        return known(role) or ""
+            yield (
+                plain_data(item, self.place),
+                (order_part(sequence.order, span),) if sequence.order and is_first else (),
+            )
 
     def _add_message(self, message: Value, role: str, section: Section, span: Span) -> None:
-        content = _field(message, "content")
+        content = field_of(message, "content")
         span = self.span_of("content", message) if entry(message, "content") is not MISSING else span
         if section is Section.SYSTEM:
             self.add_system(content, span)
@@ -279,24 +267,23 @@ class Draft:
             self.mark_message(marker, content, section)
 
     def _block(self, value: Value, section: Section, label: str, span: Span, *, is_last: bool = False) -> Block:
-        keys = value.items.keys() if type(value) is Dict else ()
-        kind = known(entry(value, "type")) or next((_KEYED_TYPES[k] for k in _KEYED_TYPES if k in keys), "text")
-        text = entry(value, "text") if kind in _TEXT_TYPES else MISSING
+        kind = block_type(value)
+        text = entry(value, "text") if kind in TEXT_TYPES else MISSING
         marked = value.samples.items[-1] if type(value) is Unknown and value.samples and value.samples.items else value
         marker = self.read_marker(marked) if isinstance(value, (Dict, Unknown)) else None
-        if self.takes_points and type(value) is Dict and POINT in keys:
+        if self.takes_points and type(value) is Dict and POINT in value.items:
             marker = self.read_point(value)
-            if len(keys) == 1:
+            if len(value.items) == 1:
                 return Block(section, label, (), span, marker, POINT)
         if text is not MISSING:
             span = self.span_of("text", value)
         elif type(value) is Dict:
             span = value.spans.get("content") or value.span or span
         block = Block(section, label, self._parts(value if text is MISSING else text, span), span, marker, kind)
-        if is_last and kind in _THINKING_TYPES and _is_from_reply(block):
+        if is_last and kind in THINKING_TYPES and is_from_reply(block):
             # The samples of a reply are all of the first kind that is tested for. A real one ends in text or a call.
             block = replace(block, type="text")
-        if problem := marker and _unmarkable(block):
+        if problem := marker and why_unmarkable(block):
             self.reject(BadMarker(marker.span, f"the marker is on {problem}", "mark a block before it"))
             return replace(block, marker=None)
         return self._with_inner_marker(block, entry(value, "content")) if kind == "tool_result" else block
@@ -312,7 +299,7 @@ class Draft:
     def _parts(self, value: Value, span: Span) -> tuple[Part, ...]:
         if type(value) is Dict and value.rest and value.items.keys() <= {self.marker_key}:
             value = value.rest
-        value = self._plain(value)
+        value = plain_data(value, self.place)
         if type(value) is Unknown:
             return (unknown_part(value, span, None),)
         if type(value) is Text:
@@ -321,28 +308,3 @@ class Draft:
         parts = printer.text(value).parts
         self.request.is_certain &= not printer.has_escaped
         return parts
-
-
-def _field(message: Value, name: str) -> Value:
-    if type(message) is Dict:
-        return message.items[name] if name in message.items else message.rest and member_of(message.rest, name)
-    if type(message) is Instance:
-        return message.fields.get(name)
-    return member_of(message, name) if type(message) is Unknown else None
-
-
-def _only_samples(value: Unknown) -> bool:
-    """Whether the program has added nothing to an unknown list, which can then stay one block."""
-    assert value.samples is not None
-    return not value.samples.order and all(type(item) is Unknown and item.parent for item in value.samples.items)
-
-
-def _is_from_reply(block: Block) -> bool:
-    return any(origin.kind is Kind.REPLY for part in block.parts for origin in part.origins)
-
-
-def _unmarkable(block: Block) -> str:
-    if block.type in _THINKING_TYPES:
-        return "a thinking block"
-    is_empty = block.type in _TEXT_TYPES and all(part.is_fixed and not part.text for part in block.parts)
-    return "a text block that is empty" if is_empty else ""
