@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from prefixlint.evaluate import budget
-from prefixlint.evaluate.attributes import class_around, most_derived
 from prefixlint.evaluate.calls import call_from_outside
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.definitions import make_function
@@ -13,6 +12,7 @@ from prefixlint.evaluate.fields import LazyFields
 from prefixlint.evaluate.instances import stand_in
 from prefixlint.evaluate.loops import Rounds
 from prefixlint.evaluate.modules import Globals, globals_of
+from prefixlint.evaluate.receivers import class_around, most_derived
 from prefixlint.evaluate.road import Hop, Road
 from prefixlint.evaluate.run import Place, RaisedError, Run
 from prefixlint.evaluate.syntax import DEFINITIONS, FUNCTIONS, contains, last_name

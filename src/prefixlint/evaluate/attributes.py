@@ -3,16 +3,16 @@
 import ast
 from functools import partial
 
-from prefixlint.evaluate.annotations import annotated, class_of
+from prefixlint.evaluate.annotations import annotated
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.fields import settle_field
 from prefixlint.evaluate.instances import stand_in
-from prefixlint.evaluate.modules import Module, globals_of
+from prefixlint.evaluate.modules import Module
 from prefixlint.evaluate.order import grown_text
+from prefixlint.evaluate.receivers import declared_class, receiver_on_road, subclass_with
 from prefixlint.evaluate.records import enum_member
 from prefixlint.evaluate.registry import CONSTANTS, METHODS
-from prefixlint.evaluate.road import Hop, Road
 from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.symbols import derived, member_of, write_member
 from prefixlint.evaluate.syntax import is_abstract
@@ -35,7 +35,6 @@ from prefixlint.evaluate.values import (
     literal,
     make_key,
 )
-from prefixlint.project.subclasses import subclasses
 from prefixlint.request import NO_CALLER
 lazy from prefixlint.evaluate.expressions import evaluate
 lazy from prefixlint.evaluate.unknowns import unknown_attribute
@@ -43,62 +42,15 @@ lazy from prefixlint.evaluate.unknowns import unknown_attribute
 
 def evaluate_attribute(node: ast.Attribute, frame: Frame) -> Value:
     owner, place = evaluate(node.value, frame), Place(frame, node)
-    hop = frame.run.route.next_hops.get(node) if frame.target is not None else None
-    is_open = type(owner) is Unknown or frame.run.choices.force
-    if hop is None and is_open and frame.function and frame.function.name == node.attr:
+    run, hop = frame.run, None
+    if frame.target is not None:
+        hop = run.route.next_hops.get(node)
+    elif (type(owner) is Unknown or run.choices.force) and frame.function and frame.function.name == node.attr:
         # A wrapper that hands a call on under the same name, as a router or a tracer does.
-        hop = frame.run.route.methods.get(node.attr) if frame.target is None else None
+        hop = run.route.methods.get(node.attr)
     if hop is not None and hop.classes and hop.function and hop.function.name == node.attr:
-        owner = _receiver_on_road(owner, hop, place)
+        owner = receiver_on_road(owner, hop, place)
     return get_attribute(owner, node.attr, place)
-
-
-def class_around(hop: Hop, place: Place) -> Value:
-    """The class whose method a hop stands in."""
-    outermost, *inner = hop.classes
-    cls = globals_of(hop.source, place.run).get(outermost.name)
-    for node in inner:
-        cls = cls.find(node.name) if type(cls) is Class else None
-    return None if cls is MISSING else cls
-
-
-def most_derived(cls: Class, road: Road, place: Place) -> Class:
-    """A base class's method may be on the road only by way of one subclass's."""
-    for hop in road:
-        if hop.classes and hop.classes[-1].bases and type(option := class_around(hop, place)) is Class:
-            cls = option if cls in option.mro else cls
-    return cls
-
-
-def _receiver_on_road(owner: Value, hop: Hop, place: Place) -> Value:
-    """A receiver that a factory or a setting picks is taken to be of the class that the road leads to."""
-    cls = class_around(hop, place)
-    if type(cls) is not Class:
-        return owner
-    if type(owner) is not Instance or owner.is_stand_in:
-        cls = most_derived(cls, place.run.route.road[place.run.route.road.index(hop) :], place)
-    if type(owner) is Unknown and not (owner.is_external and owner.made_by is None):
-        declared = _declared_class(owner, place)
-        if type(declared) is Class and cls in declared.mro:
-            cls = declared
-        elif type(declared) is Class and not _may_stand_for(cls, declared):
-            return owner
-        return stand_in(cls, owner.key >> EPOCH_BITS, place)
-    if type(owner) is Instance and cls not in owner.cls.mro:
-        is_base = owner.is_stand_in and owner.cls in cls.mro
-        is_sibling = place.run.choices.force and _may_stand_for(cls, owner.cls)
-        if is_base or is_sibling:
-            return stand_in(cls, owner.key, place)
-    return stand_in(cls, None, place) if owner is None else owner
-
-
-def _may_stand_for(cls: Class, other: Class) -> bool:
-    return "Protocol" in other.base_names or not set(cls.mro).isdisjoint(other.mro)
-
-
-def _declared_class(value: Unknown, place: Place) -> Value:
-    narrowed = place.run.types.get(value.key)
-    return narrowed if type(narrowed) is Class or not value.annotation else class_of(*value.annotation)
 
 
 def get_attribute(owner: Value, name: str, place: Place) -> Value:
@@ -154,7 +106,7 @@ def _of_instance(owner: Instance, name: str, place: Place) -> Value | Missing:
         return owner.fields[name]
     if name == "__class__":
         return owner.cls
-    if owner.is_stand_in and _is_placeholder(name, member) and (subclass := _subclass_with(owner.cls, name)):
+    if owner.is_stand_in and _is_placeholder(name, member) and (subclass := subclass_with(owner.cls, name)):
         owner.cls = subclass
         return subclass.find(name)
     if type(member) is Instance and type(getter := member.cls.find("__get__")) is Function:
@@ -182,7 +134,7 @@ def bound(function: Function, receiver: Value, cls: Class, place: Place) -> Valu
 
 
 def _undeclared_field(owner: Instance, name: str, place: Place) -> Value:
-    if owner.is_stand_in and (subclass := _subclass_with(owner.cls, name)):
+    if owner.is_stand_in and (subclass := subclass_with(owner.cls, name)):
         owner.cls = subclass
         return get_attribute(owner, name, place)
     cls = owner.cls
@@ -197,19 +149,6 @@ def _undeclared_field(owner: Instance, name: str, place: Place) -> Value:
         value = annotated(value, declaration.annotation, Place(declarer.frame, declaration))
     owner.fields[name] = value
     return value
-
-
-def _subclass_with(cls: Class, name: str) -> Class | None:
-    """A base class may leave a constant, such as its prompts, for each subclass to set. The largest stands for all."""
-    if cls.external_bases and not cls.base_names <= {"ABC", "Generic"}:
-        return None
-    run = cls.frame.run
-    options = subclasses(run.project, cls.node, mentioning=b"\n    %b = " % name.encode())
-    for source, node in sorted(options, key=lambda option: -option[0].kilobytes):
-        found = globals_of(source, run).get(node.name)
-        if type(found) is Class and cls in found.mro and name in found.namespace.writers:
-            return found
-    return None
 
 
 def _of_class(owner: Class, name: str) -> Value | Missing:
@@ -237,7 +176,7 @@ def _of_unknown(owner: Unknown, name: str, place: Place) -> Value:
         constant = CONSTANTS.get(member.name) if type(member) is Unknown else None
         return constant(place) if constant else member
     if not (owner.members and name in owner.members):
-        cls = _declared_class(owner, place)
+        cls = declared_class(owner, place)
         if type(cls) is Class and (value := _of_declared(owner, cls, name, place)) is not MISSING:
             return value
         if type(cls) is Unknown and cls.is_external and not cls.name.startswith(("typing", "collections")):
@@ -270,7 +209,7 @@ def _setter_of(cls: Class, name: str) -> Value:
 
 def set_attribute(owner: Value, name: str, value: Value, place: Place) -> None:
     if type(owner) is Unknown and owner.annotation and not owner.origins:
-        cls = _declared_class(owner, place)
+        cls = declared_class(owner, place)
         owner = stand_in(cls, owner.key >> EPOCH_BITS, place) if type(cls) is Class else owner
     match owner:
         case Instance() if name not in owner.fields and (setter := _setter_of(owner.cls, name)):
