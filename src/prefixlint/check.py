@@ -5,7 +5,8 @@ from pathlib import Path
 
 from prefixlint.baseline import Entry, read_baseline
 from prefixlint.errors import UserError, unknown
-from prefixlint.project.settings import Settings, settings_error
+from prefixlint.project.settings import Settings
+from prefixlint.project.tables import settings_error
 from prefixlint.result import Result
 from prefixlint.scope import Options, Scope, find_scopes
 from prefixlint.verdict import Checked, Earlier, decide

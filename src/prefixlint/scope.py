@@ -9,17 +9,10 @@ from prefixlint.errors import UserError, unknown
 from prefixlint.finding import Finding, Severity
 from prefixlint.project.asides import first_aside, is_test_file
 from prefixlint.project.patterns import Patterns, is_ignored
+from prefixlint.project.repository import find_repository
 from prefixlint.project.roots import group_by_root
-from prefixlint.project.settings import (
-    FAIL_LEVELS,
-    FILE_NAMES,
-    Settings,
-    find_repository,
-    has_settings,
-    load_config,
-    load_settings,
-    settings_error,
-)
+from prefixlint.project.settings import FAIL_LEVELS, FILE_NAMES, Settings, has_settings, load_config, load_settings
+from prefixlint.project.tables import settings_error
 from prefixlint.project.walk import CODE_SUFFIXES, find_files
 from prefixlint.rules.pages import rule_names
 

@@ -9,7 +9,7 @@ from prefixlint.baseline import entry_of
 from prefixlint.check import Progress, analyse_projects, open_project
 from prefixlint.errors import UserError
 from prefixlint.project.commits import copy_of_commit
-from prefixlint.project.settings import find_repository
+from prefixlint.project.repository import find_repository
 from prefixlint.result import Result
 from prefixlint.scope import Options, Scope, find_scopes
 from prefixlint.verdict import Checked, Earlier, decide

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from prefixlint.errors import UserError
 from prefixlint.project.asides import EXAMPLE_FOLDERS, first_aside
-from prefixlint.project.settings import FILE_NAMES, upward
+from prefixlint.project.repository import upward
+from prefixlint.project.settings import FILE_NAMES
 
 
 def group_by_root(

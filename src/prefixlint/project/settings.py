@@ -3,16 +3,17 @@
 The checked project is not trusted, so no key turns on the network or reaches outside its repository.
 """
 
-import math
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 lazy import tomllib
 
-from prefixlint.errors import UserError, unknown
+from prefixlint.errors import UserError
 from prefixlint.project.knowledge import Knowledge
 from prefixlint.project.reading import read_bytes
+from prefixlint.project.repository import find_repository, upward
+from prefixlint.project.tables import Table, settings_error
 
 FILE_NAMES = ("prefixlint.toml", "pyproject.toml")
 """In one folder, the first wins."""
@@ -81,95 +82,14 @@ def has_settings(folder: Path) -> bool:
     return any(_read_found(folder / name) for name in FILE_NAMES)
 
 
-def upward(folder: Path) -> Iterator[Path]:
-    """A folder and its parents, as far as the top of its repository."""
-    for candidate in (folder, *folder.parents):
-        yield candidate
-        if os.path.exists(candidate / ".git"):
-            return
-
-
-def find_repository(folder: Path) -> Path | None:
-    *_, top = upward(folder)
-    return top if os.path.exists(top / ".git") else None
-
-
-def settings_error(path: Path, problem: str) -> UserError:
-    return UserError(f"{os.path.relpath(path)}: {problem}")
-
-
-class _Table:
-    """A TOML table whose readers name the file and the key when a value is wrong."""
-
-    def __init__(self, path: Path, prefix: str, values: Mapping[str, object]) -> None:
-        self.path = path
-        self.prefix = prefix
-        self.values = values
-
-    def fail(self, key: str, problem: str) -> NoReturn:
-        raise settings_error(self.path, f"`{self.prefix}{key}` {problem}")
-
-    def allow_only(self, keys: Collection[str]) -> None:
-        for key in self.values:
-            if key not in keys:
-                place = f"in `{self.prefix.removesuffix('.')}`: " if self.prefix else ""
-                raise settings_error(self.path, place + unknown("key", key, keys))
-
-    def table(self, key: str) -> _Table:
-        value = self.values.get(key, {})
-        shown = key if key.replace("-", "_").isidentifier() else f'"{key}"'
-        if not isinstance(value, dict):
-            self.fail(shown, "must be a table")
-        return _Table(self.path, f"{self.prefix}{shown}.", value)
-
-    def flag(self, key: str) -> bool:
-        value = self.values.get(key, False)
-        if not isinstance(value, bool):
-            self.fail(key, "must be true or false")
-        return value
-
-    def string(self, key: str) -> str | None:
-        value = self.values.get(key)
-        if value is not None and not (isinstance(value, str) and value):
-            self.fail(key, "must be a string that is not empty")
-        return value
-
-    def choice(self, key: str, choices: Collection[str]) -> str | None:
-        value = self.string(key)
-        if value is not None and value not in choices:
-            self.fail(key, f"must be one of {', '.join(choices)}, not `{value}`")
-        return value
-
-    def strings(self, key: str) -> tuple[str, ...]:
-        value = self.values.get(key, [])
-        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
-            self.fail(key, "must be a list of strings")
-        return tuple(value)
-
-    def number(self, key: str, *, whole: bool = False) -> float:
-        value = self.values.get(key, 0)
-        kinds = (int,) if whole else (int, float)
-        if not isinstance(value, int | float) or type(value) not in kinds or not 0 <= value < math.inf:
-            self.fail(key, f"must be a {'whole ' if whole else ''}number, 0 or more")
-        return value
-
-    def function_names(self, key: str) -> tuple[str, ...]:
-        return tuple(self.function_name(key, name) for name in self.strings(key))
-
-    def function_name(self, key: str, name: str) -> str:
-        if "." not in name or not all(word.isidentifier() for word in name.split(".")):
-            self.fail(key, f"takes dotted names such as `myapp.llm.ask`, not `{name}`")
-        return name
-
-
-def _read_found(path: Path) -> _Table | None:
+def _read_found(path: Path) -> Table | None:
     """A file that the project holds, as against one that the user names."""
     if path.is_symlink() and not path.resolve().is_relative_to(find_repository(path.parent) or path.parent):
         raise settings_error(path, "is a link that leaves the repository; pass `--config` or `--isolated`")
     return _read(path)
 
 
-def _read(path: Path) -> _Table | None:
+def _read(path: Path) -> Table | None:
     if not os.path.isfile(path):
         return None
     is_shared = path.name == "pyproject.toml"
@@ -178,7 +98,7 @@ def _read(path: Path) -> _Table | None:
         # Saves parsing it, and a broken file that says nothing to us is not ours to complain about.
         if is_shared and b"prefixlint" not in content:
             return None
-        document = _Table(path, "", tomllib.loads(content.decode("utf-8-sig")))
+        document = Table(path, "", tomllib.loads(content.decode("utf-8-sig")))
     except OSError as error:
         raise settings_error(path, f"cannot be read: {error.strerror}") from error
     except (ValueError, RecursionError) as error:
@@ -194,7 +114,7 @@ def _read(path: Path) -> _Table | None:
     return tools.table("prefixlint") if "prefixlint" in tools.values else None
 
 
-def _settings(table: _Table, home: Path) -> Settings:
+def _settings(table: Table, home: Path) -> Settings:
     table.allow_only(KEYS)
     models, ignores, baseline = table.table("models"), table.table("per-file-ignores"), table.string("baseline")
     return Settings(
@@ -214,7 +134,7 @@ def _settings(table: _Table, home: Path) -> Settings:
     )
 
 
-def _knowledge(table: _Table, home: Path) -> Knowledge:
+def _knowledge(table: Table, home: Path) -> Knowledge:
     changing = frozenset(table.function_names("changing-functions"))
     stable = frozenset(table.function_names("stable-functions"))
     if both := changing & stable:
@@ -228,7 +148,7 @@ def _knowledge(table: _Table, home: Path) -> Knowledge:
     )
 
 
-def _request_functions(table: _Table) -> frozendict[str, str]:
+def _request_functions(table: Table) -> frozendict[str, str]:
     key = "request-functions"
     value = table.values.get(key, [])
     if isinstance(value, list):
@@ -252,19 +172,19 @@ def _flatten(values: Mapping[str, object]) -> Iterator[tuple[str, object]]:
             yield key, value
 
 
-def _source_root(table: _Table, name: str, home: Path) -> str:
+def _source_root(table: Table, name: str, home: Path) -> str:
     if not os.path.isdir(home / name):
         table.fail("source-roots", f"holds `{name}`, which is not a folder")
     return str(_inside_repository(table, "source-roots", name, home))
 
 
-def _inside_repository(table: _Table, key: str, name: str, home: Path) -> Path:
+def _inside_repository(table: Table, key: str, name: str, home: Path) -> Path:
     if "\0" in name or not (path := (home / name).resolve()).is_relative_to(find_repository(home) or home):
         table.fail(key, f"holds `{name}`, which is outside the repository")
     return path
 
 
-def _model(table: _Table) -> Mapping[str, object]:
+def _model(table: Table) -> Mapping[str, object]:
     table.allow_only(MODEL_KEYS)
     table.number("minimum-tokens", whole=True)
     table.number("input-price")

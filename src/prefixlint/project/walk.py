@@ -8,7 +8,8 @@ from pathlib import Path
 from prefixlint.finding import Skipped
 from prefixlint.project.asides import holds_modules, is_aside_folder, is_test_file
 from prefixlint.project.patterns import Patterns, is_ignored
-from prefixlint.project.settings import FILE_NAMES, upward
+from prefixlint.project.repository import upward
+from prefixlint.project.settings import FILE_NAMES
 
 CODE_SUFFIXES = (".py", ".ipynb")
 _NEVER_SOURCE = frozenset({

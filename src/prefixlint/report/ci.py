@@ -11,7 +11,7 @@ from prefixlint.check import Result
 from prefixlint.finding import Finding
 from prefixlint.identity import Identity
 from prefixlint.project.notebooks import Notebook
-from prefixlint.project.settings import find_repository
+from prefixlint.project.repository import find_repository
 from prefixlint.ranking import by_position
 from prefixlint.report.excerpt import escape
 from prefixlint.report.places import Sources, end_column, shown_line, start_column

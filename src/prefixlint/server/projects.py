@@ -11,8 +11,8 @@ from prefixlint.errors import UserError
 from prefixlint.finding import Finding
 from prefixlint.fix import Fix
 from prefixlint.project.project import Project
+from prefixlint.project.repository import find_repository
 from prefixlint.project.roots import group_by_root
-from prefixlint.project.settings import find_repository
 from prefixlint.scope import Scope, find_scopes
 
 HOOK_OPTIONS = Options(force_exclude=True)
