@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from prefixlint.finding import Finding, Severity
-from prefixlint.scope import Options, find_scopes
+from prefixlint.options import Options
+from prefixlint.scope import find_scopes
 from prefixlint.span import Span, Step
 
 

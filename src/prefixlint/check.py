@@ -5,10 +5,11 @@ from pathlib import Path
 
 from prefixlint.baseline import Entry, read_baseline
 from prefixlint.errors import UserError, unknown
+from prefixlint.options import Options
 from prefixlint.project.settings import Settings
 from prefixlint.project.tables import settings_error
 from prefixlint.result import Result
-from prefixlint.scope import Options, Scope, find_scopes
+from prefixlint.scope import Scope, find_scopes
 from prefixlint.verdict import Checked, Earlier, decide
 lazy from prefixlint.analysis import Analysis, analyse
 lazy from prefixlint.cache.models import ModelSettingError, ModelTable

@@ -8,10 +8,11 @@ from pathlib import Path
 from prefixlint.baseline import entry_of
 from prefixlint.check import Progress, analyse_projects, open_project
 from prefixlint.errors import UserError
+from prefixlint.options import Options
 from prefixlint.project.commits import copy_of_commit
 from prefixlint.project.repository import find_repository
 from prefixlint.result import Result
-from prefixlint.scope import Options, Scope, find_scopes
+from prefixlint.scope import Scope, find_scopes
 from prefixlint.verdict import Checked, Earlier, decide
 
 

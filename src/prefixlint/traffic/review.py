@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from prefixlint.check import Options, Result, model_table
 from prefixlint.finding import Finding, Severity
+from prefixlint.options import disabled_rules
 from prefixlint.project.settings import load_settings
-from prefixlint.scope import disabled_rules
 from prefixlint.suppressions import Suppressions
 from prefixlint.traffic.findings import cause_finding, refusal_finding
 from prefixlint.traffic.logs.files import Entry
