@@ -2,16 +2,13 @@
 
 import ast
 import os
-import re
-from collections.abc import Callable
 from pathlib import PurePath
 
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.comparisons import claim
 from prefixlint.evaluate.iteration import sample
-from prefixlint.evaluate.modules import Module, imported
 from prefixlint.evaluate.printing import to_text
-from prefixlint.evaluate.registry import METHODS, MODELS, Method, model
+from prefixlint.evaluate.registry import METHODS, MODELS, Method, Model, model
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived, origins_of, slot_of
 from prefixlint.evaluate.text import EMPTY, concatenate, from_parts
@@ -21,7 +18,6 @@ from prefixlint.span import Span
 
 MAX_LISTED = 60
 _LONGEST_PATH = 4096
-_SORTS_IN_PLACE = re.compile(rb"\.sort\(|\[:\] = sorted\(")
 _LISTING = "files"
 _OF_THE_TASK = frozenset({Kind.ITEM, Kind.INPUT})
 
@@ -60,10 +56,10 @@ class FilePath(Native):
         path = self.text.known
         if path is None or len(path) > _LONGEST_PATH:
             return place.unknown()
-        return Seq([_at(str(parent)) for parent in PurePath(path).parents])
+        return Seq([path_at(str(parent)) for parent in PurePath(path).parents])
 
     def method_resolve(self, _call: Call) -> Value:
-        return self if self.text.known is None else _at(os.path.normpath(self.text.known))
+        return self if self.text.known is None else path_at(os.path.normpath(self.text.known))
 
     method_absolute = method_expanduser = method_resolve
 
@@ -79,7 +75,7 @@ class FilePath(Native):
 
     def method_with_suffix(self, call: Call) -> Value:
         path, suffix = self.text.known, known(call.get(0))
-        return self if path is None or suffix is None else _at(os.path.splitext(path)[0] + suffix)
+        return self if path is None or suffix is None else path_at(os.path.splitext(path)[0] + suffix)
 
     def method_relative_to(self, call: Call) -> Value:
         rest, of_base = derived("relative", [self.text], call.span, "str"), origins_of(call.values)
@@ -119,8 +115,9 @@ class FilePath(Native):
         return self.read(call, call.get(0, "encoding"))
 
     def read(self, call: Call, encoding: Value = None) -> Value:
-        if (written := call.run.memory.get(self._slot)) is not None:
-            return written  # type: ignore[no-any-return]
+        written: Value = call.run.memory.get(self._slot)
+        if written is not None:
+            return written
         path = self.located(call.place)
         text = call.run.project.text_in(path, known(encoding) or "utf-8") if path else None
         if path and text is not None:
@@ -155,14 +152,14 @@ class FilePath(Native):
     def method_open(self, call: Call) -> Value:
         if "w" in (known(call.get(0, "mode")) or ""):
             call.run.memory[self._slot] = EMPTY
-        return OpenFile(self, call.place, _encoding(call, call.args[1:3]))
+        return OpenFile(self, call.place, encoding_given(call, call.args[1:3]))
 
     def method_glob(self, call: Call, prefix: str = "") -> Value:
         """The file system lists names in an order of its own."""
         pattern, folder = known(call.get(0, "pattern", literal("*"))), self.text.known
         found: list[Value] = []
         if pattern is not None and folder is not None and os.path.isabs(folder):
-            found += map(_at, call.run.project.glob(folder, prefix + pattern)[:MAX_LISTED])
+            found += map(path_at, call.run.project.glob(folder, prefix + pattern)[:MAX_LISTED])
         is_cut = len(found) == MAX_LISTED
         if not found:
             listing = call.derived(self.text)
@@ -206,7 +203,7 @@ class OpenFile(Native):
         return self.method_readlines(Call(self.place))
 
 
-def _encoding(call: Call, candidates: list[Value]) -> Value:
+def encoding_given(call: Call, candidates: list[Value]) -> Value:
     """Its position differs from one function to the next."""
     return call.get(None, "encoding", next(filter(known, candidates), None))
 
@@ -220,14 +217,14 @@ def _as_listed(part: Part) -> Part:
     return part._replace(origins=tuple(o for o in part.origins if o.kind in _OF_THE_TASK)) if is_listed else part
 
 
-def _at(path: str) -> FilePath:
+def path_at(path: str) -> FilePath:
     return FilePath(literal(path))
 
 
 def joined(pieces: list[Value], place: Place) -> FilePath:
     texts = [to_text(piece, place) for piece in pieces]
     if all(text.known is not None for text in texts):
-        return _at(str(PurePath(*(text.known or "" for text in texts))))
+        return path_at(str(PurePath(*(text.known or "" for text in texts))))
     return FilePath(concatenate([piece for text in texts for piece in (literal("/"), text)][1:], None))
 
 
@@ -246,7 +243,7 @@ def _open(call: Call) -> Value:
     return joined([call.get(0, "file")], call.place).method_open(Call(call.place, call.args[1:], call.keywords))
 
 
-def _through_path(name: str) -> Callable[[Call], Value]:
+def _through_path(name: str) -> Model:
     """An `os.path` function that does what a `Path` attribute does."""
 
     def apply(call: Call) -> Value:
@@ -274,112 +271,12 @@ def _splitext(call: Call) -> Value:
     return call.derived() if path is None else Seq(list(map(call.text, os.path.splitext(path))), "tuple")
 
 
-def _listing(folder: Value, pattern: Value, call: Call, convert: Callable[[FilePath], Value | Missing]) -> Value:
-    listing = joined([folder], call.place).method_glob(Call(call.place, [pattern]))
-    assert isinstance(listing, Seq)
-    converted = (convert(path) for path in listing.items if isinstance(path, FilePath))
-    listing.items = [item for item in converted if item is not MISSING]
-    return listing
-
-
-@model("os.listdir")
-def _listdir(call: Call) -> Value:
-    return _listing(call.get(0, "path", literal(".")), literal("*"), call, lambda p: p.attribute("name", call.place))
-
-
-@model("os.scandir")
-def _scandir(call: Call) -> Value:
-    return _listing(call.get(0, "path", literal(".")), literal("*"), call, lambda path: path)
-
-
-@model("glob.glob", "glob.iglob")
-def _glob(call: Call) -> Value:
-    pattern = known(call.get(0, "pathname"))
-    if pattern is None:
-        return _listing(call.get(0, "pathname"), None, call, FilePath.plain)
-    folder = os.path.dirname(pattern.partition("*")[0])
-    return _listing(literal(folder), literal(pattern[len(folder) :].lstrip("/")), call, FilePath.plain)
-
-
-@model("os.walk")
-def _walk(call: Call) -> Value:
-    top = joined([call.get(0, "top")], call.place).text.known
-    if top and os.path.isabs(top) and call.run.project.is_folder(top) and (walked := _walk_project(top, call)):
-        return walked
-    tree = call.derived()
-    folder, names = sample(tree, 0, call.place), _listing(tree, None, call, FilePath.plain)
-    return Seq([Seq([folder, Seq([]), names], "tuple")])
-
-
-def _walk_project(top: str, call: Call) -> Seq | None:
-    """Folders come in the file system's order, unless the loop sorts each list of them in place."""
-    project, frame = call.run.project, call.place.frame
-    paths = project.glob(top, "**/*")
-    if not paths or len(paths) > MAX_LISTED:
-        return None
-    order = call.place.origin(Kind.ORDER, fresh=False)
-
-    def names(folder: str, *, of_folders: bool) -> Seq:
-        inside = [path for path in paths if os.path.dirname(path) == folder and project.is_folder(path) == of_folders]
-        return Seq([call.text(os.path.basename(path)) for path in inside], order=order if len(inside) > 1 else None)
-
-    folders = {each: names(each, of_folders=True) for each in (top, *filter(project.is_folder, paths))}
-    rows: list[Value] = [
-        Seq([call.text(folder), inner, names(folder, of_folders=False)], "tuple") for folder, inner in folders.items()
-    ]
-    is_sorted = _SORTS_IN_PLACE.search(
-        frame.source.lines_of(frame.function.node if frame.function else call.place.node)
-    )
-    can_vary = frame.function and not is_sorted and any(inner.order for inner in folders.values())
-    return Seq(rows, span=call.span, order=order if can_vary else None, order_start=1)
-
-
-def _package_folder(package: Value, call: Call) -> Value:
-    name = known(package)
-    here = call.place.frame.source.path
-    if package is None or name in {"", "__main__", call.run.project.imports.dotted_name(here)}:
-        return _at(os.path.dirname(here))
-    module = imported(name, call.place) if name else package
-    if not isinstance(module, Module) and name and "." in name:
-        # A folder of data alone is a package too.
-        parent, _, child = name.rpartition(".")
-        return joined([_package_folder(call.text(parent), call), call.text(child)], call.place)
-    if not isinstance(module, Module):
-        return joined([call.unknown(OUTSIDE)], call.place)
-    return _at(module.stem if call.run.project.is_folder(module.stem) else os.path.dirname(module.stem))
-
-
-@model("importlib.resources.files", "importlib_resources.files")
-def _resources(call: Call) -> Value:
-    return _package_folder(call.get(0, "anchor"), call)
-
-
-def _resource(call: Call, last: int | None = None) -> FilePath:
-    return joined([_package_folder(call.get(0), call), *call.args[1:last]], call.place)
-
-
-def _resource_text(call: Call) -> FilePath:
-    """With three arguments and no keyword, the last is an encoding."""
-    return _resource(call, None if "encoding" in call.keywords.items else 2)
-
-
-MODELS.update(
-    {
-        "importlib.resources.path": _resource,
-        "importlib.resources.read_text": lambda call: _resource_text(call).read(call, _encoding(call, call.args[2:3])),
-        "importlib.resources.open_text": lambda call: OpenFile(_resource_text(call), call.place),
-        "importlib.resources.read_binary": lambda call: _resource(call).read(call),
-        "importlib.resources.open_binary": lambda call: OpenFile(_resource(call), call.place),
-        "pkgutil.get_data": lambda call: _resource(call).read(call),
-    }
-)
-
-
 def _on_unknown(name: str) -> Method:
     def apply(path: Unknown, call: Call) -> Value:
         if name == "read_text" and call.args and known(call.args[0]) is None:
             return call.derived(path, kind="str")
-        return getattr(joined([path], call.place), "method_" + name)(call)  # type: ignore[no-any-return]
+        method: Model = getattr(joined([path], call.place), "method_" + name)
+        return method(call)
 
     return apply
 

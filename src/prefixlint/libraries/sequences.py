@@ -11,7 +11,8 @@ from prefixlint.evaluate.registry import METHODS, Method, method
 from prefixlint.evaluate.symbols import slot_of
 from prefixlint.evaluate.values import Seq, Value, number
 from prefixlint.evaluate.windows import is_growing, note_cut, width
-from prefixlint.libraries.iterables import pick, sorted_copy
+from prefixlint.libraries.iterables import pick
+from prefixlint.libraries.sorting import sorted_copy
 from prefixlint.request import Happening
 
 

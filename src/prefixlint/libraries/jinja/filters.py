@@ -20,10 +20,10 @@ from prefixlint.evaluate.symbols import derived, slot_of
 from prefixlint.evaluate.text import EMPTY
 from prefixlint.evaluate.values import Builtin, Dict, Function, Seq, Text, Unknown, Value, known, literal, number
 from prefixlint.libraries.data_formats import dumped
-from prefixlint.libraries.iterables import sorted_copy
 from prefixlint.libraries.jinja.lookups import GROUP, along, attribute_of, item_of
 from prefixlint.libraries.jinja.predicates import apply_test
 from prefixlint.libraries.jinja.scopes import UNDEFINED
+from prefixlint.libraries.sorting import sorted_copy
 from prefixlint.libraries.strings import apply_masked
 
 if TYPE_CHECKING:
