@@ -36,7 +36,7 @@ class Call(Struct, eq=False):
         value = self.find(index, name)
         return default if value is MISSING else value
 
-    def items(self, index: int = 0, name: str = "") -> list[Value]:
+    def items(self, index: int | None = 0, name: str = "") -> list[Value]:
         value = self.find(index, name)
         return [] if value is MISSING else items_of(value, self.place).items
 

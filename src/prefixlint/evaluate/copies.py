@@ -8,6 +8,7 @@ from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import Dict, Instance, Seq, Unknown, Value
 
 _ESCAPE_DEPTH = 3
+_COPIES_PER_STEP = 12
 
 
 def shallow_copy[Copied: Value](value: Copied) -> Copied:
@@ -35,7 +36,7 @@ def deep_copy(value: Value, run: Run, seen: dict[int, Value] | None = None, dept
     if id(value) in seen:
         return seen[id(value)]
     copy = seen[id(value)] = shallow_copy(value)
-    if len(seen) % budget.LEAST_STEPS == 0:
+    if len(seen) % _COPIES_PER_STEP == 0:
         run.step()
 
     def inner(item: Value) -> Value:

@@ -16,7 +16,7 @@ _WORTH_TRYING = 4
 
 
 def dict_of(entries: Mapping[str, Value], span: Span) -> Dict:
-    return Dict({**entries}, dict.fromkeys(entries, span), span)  # type: ignore[dict-item]
+    return Dict(dict(entries.items()), dict.fromkeys(entries, span), span)
 
 
 def key_value(mapping: Dict, slot: Hashable) -> Value:

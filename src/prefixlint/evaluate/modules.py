@@ -125,14 +125,14 @@ def _stars(source: Source, tree: ast.Module) -> list[ast.ImportFrom]:
 def _registrations(source: Source, tree: ast.Module) -> list[tuple[int, str]]:
     found = []
     for index, statement in enumerate(statements_of(source, tree)):
-        is_call = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
-        calls = [statement.value] if is_call else getattr(statement, "decorator_list", ())  # type: ignore[attr-defined]
+        calls = getattr(statement, "decorator_list", ())
+        if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+            calls = [statement.value]
         found += [(index, name) for call in calls if (name := root_name(call))]
         if isinstance(statement, (ast.Assign, ast.AugAssign, ast.For)):
             bound, changed = all_writes(statement)
-            found += [
-                (index, name) for name in sorted(changed | bound if type(statement) is ast.AugAssign else changed)
-            ]
+            names = changed | bound if type(statement) is ast.AugAssign else changed
+            found += [(index, name) for name in sorted(names)]
         if isinstance(statement, ast.ClassDef) and statement.bases and source.says(b"__init_subclass__"):
             found.append((index, statement.name))
     return found

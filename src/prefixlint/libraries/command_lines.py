@@ -42,7 +42,7 @@ class Parser(Native):
     def __init__(self, call: Call) -> None:
         self.defaults: dict[str, Value] = {}
         self.commands: list[Parser] = []
-        for parent in call.items(9, "parents"):
+        for parent in call.items(None, "parents"):
             self.defaults |= parent.defaults if isinstance(parent, Parser) else {}
 
     def method_add_argument(self, call: Call) -> Value:

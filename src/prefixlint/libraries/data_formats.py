@@ -42,7 +42,7 @@ def dumped(value: Value, call: Call, *, sort_keys: bool) -> Text:
     if indent is not None:
         printer.indent = (known(indent) or " " * min(int(number(indent) or 0), _WIDEST_GAP))[:_WIDEST_GAP]
         printer.separators = ",", ": "
-    if len(separators := call.items(9, "separators")) == len(printer.separators):
+    if len(separators := call.items(None, "separators")) == len(printer.separators):
         printer.separators = (known(separators[0]) or "")[:_WIDEST_GAP], (known(separators[1]) or "")[:_WIDEST_GAP]
     parts = list(printer.text(value).parts)
     if not sort_keys and _comes_over_http(value):

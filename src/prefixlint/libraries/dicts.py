@@ -42,8 +42,8 @@ def _fromkeys(call: Call) -> Value:
 def _get(mapping: Dict, call: Call) -> Value:
     value = look_up(mapping, call.get(0), call.place)
     default = call.get(1, "default")
-    is_only_possible = type(value) is Unknown and value.parent is mapping.rest and mapping.rest is not None
-    return default if value is MISSING or (is_only_possible and default and not value.origins) else value  # type: ignore[union-attr]
+    is_only_possible = type(value) is Unknown and mapping.rest and value.parent is mapping.rest and not value.origins
+    return default if value is MISSING or (is_only_possible and default) else value
 
 
 @method("dict", "pop")

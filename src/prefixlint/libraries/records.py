@@ -43,9 +43,9 @@ def _model_dump(record: Instance, call: Call) -> Value:
     drops_none = call.get(None, "exclude_none") is True or call.get(None, "exclude_unset") is True
     data = as_data(record, call.place, drops_none=drops_none)
     assert isinstance(data, Dict)
-    excluded: set[object] = {getattr(name, "known", None) for name in call.items(9, "exclude")}
+    excluded: set[object] = {getattr(name, "known", None) for name in call.items(None, "exclude")}
     if call.get(None, "include") is not None:
-        excluded |= data.items.keys() - {getattr(name, "known", None) for name in call.items(9, "include")}
+        excluded |= data.items.keys() - {getattr(name, "known", None) for name in call.items(None, "include")}
     data.items = {k: v for k, v in data.items.items() if k not in excluded}
     return data
 

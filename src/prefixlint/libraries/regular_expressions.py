@@ -12,7 +12,7 @@ from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.comparisons import claim
 from prefixlint.evaluate.printing import to_text
-from prefixlint.evaluate.registry import CONSTANTS, MODELS, model
+from prefixlint.evaluate.registry import CONSTANTS, MODELS, Model, model
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import origins_of
 from prefixlint.evaluate.text import Masked, filled_in, position_in, without
@@ -190,10 +190,11 @@ def _escape(call: Call) -> Value:
     return call.derived(kind="str") if text is None else call.text(re.escape(text))
 
 
-def _shortcut(name: str, flags_position: int) -> Callable[[Call], Value]:
+def _shortcut(name: str, flags_position: int) -> Model:
     def apply(call: Call) -> Value:
         pattern = Pattern(call.get(0, "pattern"), call.get(flags_position, "flags"))
-        return getattr(pattern, "method_" + name)(Call(call.place, call.args[1:], call.keywords))  # type: ignore[no-any-return]
+        method: Model = getattr(pattern, "method_" + name)
+        return method(Call(call.place, call.args[1:], call.keywords))
 
     return apply
 

@@ -136,7 +136,8 @@ def serve(ask: Callable[[Value], object], call: Call) -> Value:
 
 def with_members(reply: Unknown, **members: Value) -> Unknown:
     """A framework's result is the reply, with a few attributes that are known."""
-    reply.members = {**(reply.members or {}), **members}  # type: ignore[dict-item]
+    reply.members = dict(reply.members or {})
+    reply.members.update(members.items())
     return reply
 
 
