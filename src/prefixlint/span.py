@@ -14,6 +14,9 @@ class Span(NamedTuple):
     """Zero when only the line is known."""
     end_column: int = 0
 
+    def holds(self, inner: Span) -> bool:
+        return self.path == inner.path and self[1:3] <= inner[1:3] and inner[3:] <= self[3:]
+
 
 class Step(NamedTuple):
     """One stop on the way from where a value is made to where it is sent."""

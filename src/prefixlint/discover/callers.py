@@ -111,8 +111,18 @@ def _may_call_function(spot: Spot, home: Source, function: ast.FunctionDef | ast
             name for name, alias in _imports(source, None) if alias == owner
         }.isdisjoint(modules)
     else:
-        is_reachable = source is home or any(alias in {"*", last_name(node)} for _, alias in _imports(source, None))
+        is_imported = any(alias in {"*", last_name(node)} for _, alias in _imports(source, None))
+        is_reachable = source is home or (is_imported and not _is_defined_around(spot.hop))
     return is_reachable and _fits(spot, function, given=0)
+
+
+def _is_defined_around(hop: Hop) -> bool:
+    """Whether the module, or a function around a name, has a function of that name."""
+    bodies = [
+        hop.source.tree.body,
+        *(scope.body for scope in hop.scopes if isinstance(scope, ast.FunctionDef | ast.AsyncFunctionDef)),
+    ]
+    return any(getattr(statement, "name", None) == last_name(hop.node) for body in bodies for statement in body)
 
 
 @remembered

@@ -15,7 +15,6 @@ from prefixlint.evaluate.steering import LURES
 from prefixlint.evaluate.symbols import root_of
 from prefixlint.evaluate.values import HISTORY, OVER_BUDGET, Value
 from prefixlint.request import NO_CALLER, Family, Kind, Request, Section
-from prefixlint.span import Span
 
 HASTE = {True: 700, False: 3_500}
 """For a request site in a file with no marker, and for any other road."""
@@ -149,7 +148,7 @@ def _try(runner: Runner, start: Start, manner: Manner) -> tuple[Sighting | None,
 
     def is_goal(request: Request) -> bool:
         # A caller's arguments may pick another request of the same function.
-        is_sibling = len(road) > 1 and function is not None and _holds(road[-1].source.span(function), request.span)
+        is_sibling = len(road) > 1 and function is not None and road[-1].source.span(function).holds(request.span)
         return passes(request, road[:1]) and (is_sibling or passes(request, road[-1:]))
 
     def visit(_value: Value, _place: Place) -> None:
@@ -173,11 +172,7 @@ def sets_markers(hop: Hop) -> bool:
     return any(map(hop.source.says, LURES))
 
 
-def _holds(outer: Span, inner: Span) -> bool:
-    return outer.path == inner.path and outer[1:3] <= inner[1:3] and inner[3:] <= outer[3:]
-
-
 def passes(request: Request, hops: tuple[Hop, ...]) -> bool:
     """Whether a request was sent from inside each of these calls."""
     calls = [request.span, *(step.span for step in request.callers)]
-    return all(not hop.is_called or any(_holds(call, hop.span) for call in calls) for hop in hops)
+    return all(not hop.is_called or any(call.holds(hop.span) for call in calls) for hop in hops)

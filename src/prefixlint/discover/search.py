@@ -15,6 +15,8 @@ from prefixlint.project.subclasses import subclasses
 from prefixlint.request import Family
 
 LONGEST_ROAD = 9
+DEAR_STEPS = 2_000
+"""After a caller has cost this much in vain, the others in its file are taken to lead elsewhere too."""
 IDLE_HOPS = 2
 FREE_STEPS = 150
 SCOUTING_STEPS = {True: 8_000, False: 3_000}
@@ -30,6 +32,7 @@ class Search:
         self._purses = {key: Purse(runner, steps=steps, free=FREE_STEPS) for key, steps in SCOUTING_STEPS.items()}
         self._claims: dict[Hashable, Node | None] = {}
         self._subclass_purse = Purse(runner, steps=SCOUTING_STEPS[False], free=FREE_STEPS)
+        self._handed_markers: set[Hashable] = set()
         self._bases: dict[Hashable, Node] = {}
         self.nodes: list[Node] = []
         # Sites near each other need the same files parsed, so each process takes one end of the list.
@@ -81,7 +84,9 @@ class Search:
     def _extend(self, node: Node) -> Iterator[Node]:
         road, purse, path = node.road, self._purses[node.may_be_marked], node.road[-1].source.path
         is_small = self._runner.steps < SMALL_STEPS
-        if not is_small and not (purse.affords(path, node.steps) and node.may_lose and _may_learn(node)):
+        # Another request of this function got a marker from a caller, so this one is worth a look at any price.
+        estimate = 0 if road[0].function in self._handed_markers else node.steps
+        if not is_small and not (purse.affords(path, estimate) and node.may_lose and _may_learn(node)):
             node.has_callers = road[0].function is not None
             return
         callers = self._callers.of(road[0])
@@ -99,15 +104,22 @@ class Search:
             is_taken = (
                 rival and not (is_twin or _overrides(road[0], caller, node.steps)) and rival.is_marked == node.is_marked
             )
-            if is_taken or len(road) >= LONGEST_ROAD or not purse.affords(path, node.steps):
+            if is_taken or len(road) >= LONGEST_ROAD or not purse.affords(path, estimate):
                 node.has_callers = True
-            elif is_small or (caller.node, road[0].function) not in self._claims:
+            elif is_small or self._claims.keys().isdisjoint(
+                (each, road[0].function) for each in (caller.node, caller.source)
+            ):
+                before = self._runner.steps
                 with purse.paying(path):
                     above = self._scout(Start((caller, *road)), is_forced=node.manner.is_forced)
+                if above is None and self._runner.steps - before > DEAR_STEPS:
+                    self._claims[caller.source, road[0].function] = None
                 self._claims[(caller.node, road[0].function) if above is None else claim] = above
                 if above:
                     above.idle_hops = 0 if node.takes_parameter else node.idle_hops + 1
                     node.above.append(above)
+                    if above.is_marked and not node.is_marked:
+                        self._handed_markers.add(road[0].function)
                     yield above
 
 

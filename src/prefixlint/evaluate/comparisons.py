@@ -125,7 +125,8 @@ def equality(left: Value, right: Value, place: Place) -> Value:
     if not _is_open(left):
         if isinstance(left, (Seq, Dict)) and isinstance(right, (Seq, Dict)) and type(left) is type(right):
             return _same_contents(left, right)
-        return slot_of(left) == slot_of(right)
+        is_equal = slot_of(left) == slot_of(right)
+        return _of_a_default(left, right, place) if not is_equal and type(left) is type(right) is Text else is_equal
     if key_of(left) == key_of(right):
         return True
     if type(left) is Text:
@@ -134,6 +135,13 @@ def equality(left: Value, right: Value, place: Place) -> Value:
         return False if is_unlike else claim("equals", left, right, place, usually=False)
     assert isinstance(left, Unknown)
     return _unknown_equality(left, right, place)
+
+
+def _of_a_default(left: Text, right: Text, place: Place) -> Value:
+    """Two strings differ, unless one is only a parameter's default. A marker may stand behind such a setting."""
+    assumed = place.run.assumed
+    is_assumed = any(step.span in assumed for text in (left, right) for part in text.parts for step in part.trail[:1])
+    return claim("other", left, right, place, usually=False) if is_assumed else False
 
 
 def _unknown_equality(left: Unknown, right: Value, place: Place) -> Value:

@@ -128,6 +128,9 @@ class Run:
     def send(self, request: Request) -> None:
         if self.setting_up or len(self.requests) >= budget.REQUESTS:
             return
+        if self.route.road and not (site := self.route.road[-1]).is_called:
+            # A helper that is handed the SDK's method serves many requests. Each stands where it is handed over.
+            request.span = next((call.span for call in self.callers if call.span.holds(site.span)), request.span)
         request.time = self.time
         request.callers = tuple(self.callers)
         request.entry_pass = self.entry_pass

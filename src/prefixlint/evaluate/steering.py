@@ -21,6 +21,7 @@ _SWITCH_WORDS = (b"cach", b"CACH")
 _LOOKUP = re.compile(r"(?:get|load|read|fetch)_(?:cached|from_cache)|cache_(?:get|lookup)")
 """A function that looks for a stored result. It finds none, or no request would be sent."""
 _PRESENCE_TESTS = frozenset({"exists", "is_file", "is_dir", "isfile", "isdir", "get", "strip", "hasattr"})
+_SHORT_HELPER = 3
 _LEAVING = (Exit.RETURN, Exit.BREAK)
 
 
@@ -138,7 +139,9 @@ def _to_keep_sending(exits: tuple[Exit | None, Exit | None], frame: Frame) -> Wi
 @remembered
 def _usual_wish(source: Source, node: ast.If | ast.IfExp) -> Wish:
     body, orelse = _branches(node)
-    lures = [any(_mentions(source, branch, lure) for lure in LURES) for branch in (body, orelse)]
+    lures = [
+        any(_mentions(source, branch, lure) for lure in _lures_in(source, source.tree)) for branch in (body, orelse)
+    ]
     is_positive = not _is_absence(node.test)
     if lures[0] != lures[1] and not _only_removes(source, body if lures[0] else orelse):
         return Wish(lures[0], Strength.LURED)
@@ -164,6 +167,21 @@ def _skips_marking(source: Source, question: tuple[ast.If | ast.IfExp, FunctionN
             return any(_mentions(source, rest, lure) for lure in LURES) and not _only_removes(source, rest)
         case _:
             return False
+
+
+@remembered
+def _lures_in(source: Source, tree: ast.Module) -> list[bytes]:
+    """The usual words, and the calls of this file's short helpers that make a marked block."""
+    if not any(map(source.says, LURES)):
+        return [*LURES]
+    short = (node for node in tree.body if isinstance(node, ast.FunctionDef) and len(node.body) <= _SHORT_HELPER)
+    returns = ((node.name, node.body[-1]) for node in short if isinstance(node.body[-1], ast.Return))
+    return [*LURES, *(b"%b(" % name.encode() for name, last in returns if _holds_marker(last))]
+
+
+def _holds_marker(node: ast.AST) -> bool:
+    keys = (key for each in ast.walk(node) if isinstance(each, ast.Dict) for key in each.keys)
+    return any(lure.decode() in str(getattr(key, "value", "")) for key in keys for lure in LURES)
 
 
 def _branches(node: ast.If | ast.IfExp) -> tuple[Sequence[Located], Sequence[Located]]:

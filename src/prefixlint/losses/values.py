@@ -93,7 +93,7 @@ class Lifetimes:
             return Lifetime.DAY
         if first.origin.is_guessed_by_name and self.trace.has_callers:
             return Lifetime.UNKNOWN
-        if kind in _ASKED and _A_PROMPT.search(first.part.name) and first.block.section is not Section.MESSAGES:
+        if kind in _ASKED and _is_a_prompt(first):
             return Lifetime.UNKNOWN
         pairs = [pair for pair in self.pairs if value.is_replaced(pair)]
         if not pairs:
@@ -235,6 +235,13 @@ class Lifetimes:
 
 def _identity(block: Block, part: Part, origin: Origin) -> Hashable:
     return origin.kind, origin.span, origin.is_daily, part.trail[:1], block.section
+
+
+def _is_a_prompt(sighting: Sighting) -> bool:
+    """Whether the value is a prompt in itself, by its name or because a user types the whole of it."""
+    block, name = sighting.block, sighting.part.name
+    is_typed = name == "input" and len(block.parts) == 1 and block.section is Section.SYSTEM and not block.marker
+    return is_typed or (block.section is not Section.MESSAGES and _A_PROMPT.search(name) is not None)
 
 
 def _is_asked_for(part: Part) -> bool:
