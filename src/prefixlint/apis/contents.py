@@ -73,7 +73,7 @@ def role_of(message: Value, place: Place) -> str:
         return known(role) or ""
     if role.roles:
         return role.roles[0]
-    return "assistant" if any(origin.kind is Kind.REPLY for origin in role.origins) else ""
+    return "assistant" if role.comes_from(Kind.REPLY) else ""
 
 
 def block_type(value: Value) -> str:

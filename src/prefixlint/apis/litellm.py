@@ -75,7 +75,10 @@ def _routed(arguments: Dict, router: Call) -> Dict:
 
 def _send(call: Call, arguments: Dict, *, is_responses: bool = False) -> Value:
     draft = LiteLLMDraft(call, arguments)
-    draft.add_responses() if is_responses else draft.add_chat()
+    if is_responses:
+        draft.add_responses()
+    else:
+        draft.add_chat()
     return draft.send()
 
 

@@ -82,11 +82,8 @@ class Survey:
             if glimpse.is_object and len(road) > 1:
                 glimpse = self._runner.recall(_glimpse, road, False)
             # An option that is off by default may be all that gives the variable a value.
-            if (
-                is_forced := glimpse.is_blank
-                and (site.is_built or isinstance(source.node, ast.Name))
-                and len(road) == 1
-            ):
+            is_forced = glimpse.is_blank and len(road) == 1 and (site.is_built or isinstance(source.node, ast.Name))
+            if is_forced:
                 glimpse = self._runner.recall(_glimpse, (source,), True)
         is_guessed = any(origin.is_guessed_by_name for origin in glimpse.origins)
         callers = self._callers.of(source) if glimpse.parameters or is_guessed else []
@@ -137,9 +134,7 @@ def _arguments(caller: Hop, callee: Hop, parameters: tuple[str, ...]) -> list[as
     call = next(calls, None)
     if call is None:
         return []
-    given = dict(zip(callee.parameters, call.args, strict=False)) | {
-        each.arg or "": each.value for each in call.keywords
-    }
-    return [
-        given[name] for name in parameters if not isinstance(given.get(name), (ast.Constant, ast.Starred, type(None)))
-    ]
+    given = dict(zip(callee.parameters, call.args, strict=False))
+    given |= {each.arg or "": each.value for each in call.keywords}
+    arguments = (given[name] for name in parameters if name in given)
+    return [argument for argument in arguments if not isinstance(argument, (ast.Constant, ast.Starred))]

@@ -46,7 +46,7 @@ class Links:
         self._caches_unasked = not nodes or any(node.request.family is not Family.CLAUDE for node in nodes)
         self._has_tools = any(node.has_tools for node in nodes)
         sent = (request for trace in traces for request in trace.requests)
-        self._judged = _births(each for each in sent if each.family is not Family.CLAUDE or any(each.markers()))
+        self._judged = _origin_spans(each for each in sent if each.family is not Family.CLAUDE or any(each.markers()))
 
     def traces(self, leads: Iterable[Lead]) -> list[Trace]:
         found: list[Trace] = []
@@ -59,15 +59,18 @@ class Links:
 
     def _link(self, lead: Lead) -> list[Trace]:
         slot = self._slots[lead.site.section]
-        for way in [*([slot] if slot else []), *([None] if self._caches_unasked else [])]:
+        ways: list[Slot | None] = [slot] if slot else []
+        if self._caches_unasked:
+            ways.append(None)
+        for way in ways:
             requests = self._runner.recall(_send, lead, way, self._has_tools and lead.site.is_built)
-            if _births(requests) & (lead.changing - self._judged):
+            if _origin_spans(requests) & (lead.changing - self._judged):
                 self._judged |= lead.changing
                 return [Trace(requests, has_callers=bool(self._callers.of(lead.road[0])))]
         return []
 
 
-def _births(requests: Iterable[Request]) -> set[Span]:
+def _origin_spans(requests: Iterable[Request]) -> set[Span]:
     parts = (part for request in requests for block in request.blocks for part in block.parts)
     return {origin.span for part in parts for origin in part.origins}
 
@@ -89,7 +92,10 @@ def _send(runner: Runner, lead: Lead, slot: Slot | None, has_tools: bool) -> lis
     def carry(value: Value, place: Place) -> None:
         run, first = place.run, len(place.run.requests)
         if run.loops or all(request.entry_pass != run.entry_pass for request in linked):
-            _hand_over(value, site, slot, place) if slot else _send_anywhere(value, site, place, has_tools=has_tools)
+            if slot:
+                _hand_over(value, site, slot, place)
+            else:
+                _send_anywhere(value, site, place, has_tools=has_tools)
             linked.extend(run.requests[first:])
         if len(linked) >= _SENDS:
             raise ArrivedError

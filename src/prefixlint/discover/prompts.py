@@ -57,9 +57,8 @@ def prompt_files(project: Project, section: Section) -> list[str]:
 
     def rank(path: str) -> tuple[bool, bool, int, str]:
         below = path.removeprefix(project.imports.package_of(path))
-        is_builder = (section is Section.SYSTEM and _ABOUT_PROMPTS.search(below)) or _has_builder(
-            project, path, section
-        )
+        is_named_for_it = section is Section.SYSTEM and _ABOUT_PROMPTS.search(below)
+        is_builder = is_named_for_it or _has_builder(project, path, section)
         return not is_builder, not _ABOUT_AGENTS.search(os.path.basename(path)), below.count(os.sep), path
 
     return sorted({path for word in words for path in project.mentioning(word)}, key=rank)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from prefixlint.evaluate.road import Hop, Scope
-from prefixlint.evaluate.syntax import DEFINITIONS, inner_blocks
+from prefixlint.evaluate.syntax import DEFINITIONS, inner_blocks, last_name
 from prefixlint.project.project import Project
 from prefixlint.project.source import Source, remembered
 
@@ -57,9 +57,8 @@ def references(project: Project, path: str, pattern: re.Pattern[bytes]) -> list[
             text = match[0].decode(errors="replace")
             for spot in spots_on(source, line):
                 node = spot.hop.node
-                name = node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else None
-                is_read = isinstance(getattr(node, "ctx", None), ast.Load)
-                if name and is_read and node.end_lineno == line and _ends_with(text, name):
+                is_read = isinstance(node, (ast.Attribute, ast.Name)) and isinstance(node.ctx, ast.Load)
+                if is_read and node.end_lineno == line and _ends_with(text, last_name(node)):
                     found[node] = spot
         return list(found.values())
 

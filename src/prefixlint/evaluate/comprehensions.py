@@ -119,7 +119,10 @@ def _generate(clauses: Sequence[ast.comprehension], place: Place, result: Seq | 
         frame.run.step()
         assign(clause.target, item, frame)
         if all(_passes(test, item, frame, result) for test in clause.ifs):
-            _generate(clauses[1:], place, result, add) if len(clauses) > 1 else add()
+            if len(clauses) > 1:
+                _generate(clauses[1:], place, result, add)
+            else:
+                add()
 
     iterate(place.node, clause.iter, frame, turn)
 

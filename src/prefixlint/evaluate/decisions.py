@@ -66,7 +66,9 @@ def known_truth(value: Value) -> bool | None:
     if value is None or isinstance(value, (int, float)):
         return bool(value)
     if type(value) is Text:
-        return True if any(part.text for part in value.parts) else None if value.known is None else False
+        if any(part.text for part in value.parts):
+            return True
+        return None if value.known is None else False
     if type(value) is Seq:
         return bool(value.items) or value.kind == "iterator"
     if type(value) is Dict:
@@ -109,7 +111,7 @@ def _settle(value: Value, claim: Claim | None, place: Place, wish: Wish) -> bool
         outcome = run.facts.get(fact)
     if outcome is None or (wish.strength is Strength.FIRM and outcome != wish.outcome):
         outcome = run.facts[fact] = _choose(value, claim, place, wish)
-        _learn(value, claim, place, outcome=outcome)
+        _learn(claim, place, outcome=outcome)
         if outcome != bool(claim and claim.test == "none"):
             note_setting(value, fact, run)
     if outcome and run.requests and type(value) is Unknown and _is_approval(value):
@@ -166,7 +168,8 @@ def _choose(value: Value, claim: Claim | None, place: Place, wish: Wish) -> bool
     usual = wish.outcome
     if claim and claim.test in {"none", "equals", "starts"}:
         usual = claim.test != "none" and not _is_command(claim)
-    return usual != (not _is_kind_of_reply(claim) and bool(place.run.choices.pick(place.span, 2)))
+    takes_other_way = not _is_kind_of_reply(claim) and place.run.choices.pick(place.span, 2) == 1
+    return not usual if takes_other_way else usual
 
 
 def _of_plain_message(value: Unknown, claim: Claim | None, wish: Wish) -> bool:
@@ -183,15 +186,13 @@ def _of_plain_message(value: Unknown, claim: Claim | None, wish: Wish) -> bool:
 
 def _is_verdict(value: Value) -> bool:
     """The text of a model's answer, which can be another one each time."""
-    is_reply = type(value) is Unknown and any(origin.kind is Kind.REPLY for origin in value.origins)
-    return is_reply and type(value) is Unknown and _ANSWER.search(value.name) is not None
+    return type(value) is Unknown and value.comes_from(Kind.REPLY) and _ANSWER.search(value.name) is not None
 
 
 def _is_kind_of_reply(claim: Claim | None) -> bool:
     """A test such as `block.type == "tool_use"`. The blocks of other kinds are of no interest."""
     subject = claim and claim.subject
-    is_reply = type(subject) is Unknown and any(origin.kind is Kind.REPLY for origin in subject.origins)
-    return is_reply and type(subject) is Unknown and subject.name.endswith(".type")
+    return type(subject) is Unknown and subject.comes_from(Kind.REPLY) and subject.name.endswith(".type")
 
 
 def _is_threshold(claim: Claim) -> bool:
@@ -230,7 +231,7 @@ def is_fresh_text(value: Value) -> bool:
     return Kind.REPLY not in kinds and (is_new_each_pass(value.key) or not kinds.isdisjoint({Kind.INPUT, Kind.ITEM}))
 
 
-def _learn(value: Value, claim: Claim | None, place: Place, *, outcome: bool) -> None:
+def _learn(claim: Claim | None, place: Place, *, outcome: bool) -> None:
     run = place.run
     if claim is None or not outcome:
         return
@@ -262,7 +263,7 @@ def _is_command(claim: Claim) -> bool:
     if word is None or not is_fresh_text(subject):
         return False
     assert isinstance(subject, Unknown)
-    is_field = "." in subject.name.partition(".lower")[0] and not any(o.kind is Kind.INPUT for o in subject.origins)
+    is_field = "." in subject.name.partition(".lower")[0] and not subject.comes_from(Kind.INPUT)
     return bool(_COMMAND.match(word)) or (claim.test == "equals" and not is_field)
 
 

@@ -177,12 +177,12 @@ def _fillers(functions: list[Function], variable: str, run: Run) -> list[Functio
         assert not isinstance(function.node, ast.Lambda)
         source = function.closure.source
         bound, changed = _function_writes(source, function.node)
-        if variable in bound | changed and not function.name.lstrip("_").startswith(_NO_FILLERS):
+        may_fill = not function.name.startswith("__") and not function.name.lstrip("_").startswith(_NO_FILLERS)
+        if may_fill and variable in bound | changed:
             is_ours = function.node in run.route.targets or function.node in run.active
-            if not function.name.startswith("__") and (is_ours or function.name.encode() + b"(" in run.route.text):
+            if is_ours or function.name.encode() + b"(" in run.route.text:
                 return []
-            if not function.name.startswith("__"):
-                writers.append(function)
+            writers.append(function)
     return writers[:_WRITERS_TRIED]
 
 

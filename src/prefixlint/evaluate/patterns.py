@@ -1,6 +1,7 @@
 """`match` statements."""
 
 import ast
+from collections.abc import Sequence
 
 from prefixlint.evaluate.attributes import get_attribute
 from prefixlint.evaluate.classes import Class
@@ -82,12 +83,18 @@ def _matches_mapping(pattern: ast.MatchMapping, subject: Value, place: Place, wi
     )
 
 
+def _positional_names(cls: Value) -> Sequence[str]:
+    """What `__match_args__` would hold. An empty name stands for the subject itself, as in `str(text)`."""
+    if type(cls) is Class:
+        return field_names(cls)
+    return _INTERPOLATION_FIELDS if type(cls) is Unknown and cls.name.endswith("Interpolation") else ("",)
+
+
 def _matches_class(pattern: ast.MatchClass, subject: Value, place: Place, wish: Wish) -> bool:
     cls = evaluate(pattern.cls, place.frame)
     if not truth(is_instance(subject, cls, place), place, wish):
         return False
-    is_interpolation = type(cls) is Unknown and cls.name.endswith("Interpolation")
-    names = field_names(cls) if type(cls) is Class else _INTERPOLATION_FIELDS if is_interpolation else ("",)
+    names = _positional_names(cls)
     pairs = [*zip(names, pattern.patterns, strict=False), *zip(pattern.kwd_attrs, pattern.kwd_patterns, strict=True)]
     return all(
         _matches(inner, get_attribute(subject, name, place) if name else subject, place.frame, wish)

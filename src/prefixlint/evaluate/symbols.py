@@ -86,8 +86,9 @@ def names_in(value: Value, depth: int = SHALLOW) -> set[str]:
     """The variables that the unknowns in a value start from."""
     if isinstance(value, (Seq, Dict)):
         return {name for item in _contents(value) for name in names_in(item, depth - 1)} if depth else set()
-    unknowns = value.parts if type(value) is Text else [value] if type(value) is Unknown else ()
-    return {root_of(unknown.name) for unknown in unknowns}
+    if type(value) is Text:
+        return {root_of(part.name) for part in value.parts}
+    return {root_of(value.name)} if type(value) is Unknown else set()
 
 
 def without_order(origins: tuple[Origin, ...]) -> tuple[Origin, ...]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 
 from msgspec import Struct
 
-from prefixlint.request import Origin, Part
+from prefixlint.request import Kind, Origin, Part
 from prefixlint.span import Span, Step
 
 if TYPE_CHECKING:
@@ -115,6 +115,9 @@ class Unknown(Struct, eq=False):
     annotation: tuple[ast.expr, Frame] | None = None
     unit: float = 0
     """For a number made from a clock, the seconds that 1 stands for."""
+
+    def comes_from(self, kind: Kind) -> bool:
+        return any(origin.kind is kind for origin in self.origins)
 
 
 class Seq(Struct, eq=False):

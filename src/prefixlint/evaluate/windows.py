@@ -192,13 +192,14 @@ def is_size_test(source: Source, test: ast.expr) -> bool:
     """Whether a test may be one of a history's size, so that what it guards happens only now and then."""
     if not _SIZE.search(text := source.lines_of(test)) or _TALLY.search(text):
         return False
-    return any(
-        isinstance(node, ast.Compare)
-        and (isinstance(node.ops[0], (ast.Gt, ast.GtE, ast.Lt, ast.LtE)) or isinstance(node.left, ast.BinOp))
-        and not (isinstance(bound := node.comparators[0], ast.Constant) and bound.value in range(1, NARROWEST))
-        and not _is_about_position(node)
-        for node in ast.walk(test)
-    )
+    return any(_compares_a_size(node) for node in ast.walk(test) if isinstance(node, ast.Compare))
+
+
+def _compares_a_size(node: ast.Compare) -> bool:
+    """Such as `len(history) > 40` or `turns % 10 == 0`, and not a check for a few items."""
+    is_measure = isinstance(node.ops[0], (ast.Gt, ast.GtE, ast.Lt, ast.LtE)) or isinstance(node.left, ast.BinOp)
+    is_few = isinstance(bound := node.comparators[0], ast.Constant) and bound.value in range(1, NARROWEST)
+    return is_measure and not is_few and not _is_about_position(node)
 
 
 def _is_about_position(test: ast.Compare) -> bool:

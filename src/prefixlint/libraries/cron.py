@@ -24,10 +24,14 @@ def gap_of_fields(minute: str, hour: str, day: str, weekday: str) -> float | Non
     times = sorted((60 * each_hour + each_minute) * MINUTE for each_hour in hours for each_minute in minutes)
     if not times:
         return None
-    days = 1
-    if "*" in {day, weekday}:
-        days = 7 if _ONE_DAY.fullmatch(weekday) else _SHORTEST_MONTH if _ONE_DAY.fullmatch(day) else 1
-    return min(later - earlier for earlier, later in pairwise([*times, times[0] + days * DAY]))
+    next_first = times[0] + _days_apart(day, weekday) * DAY
+    return min(later - earlier for earlier, later in pairwise([*times, next_first]))
+
+
+def _days_apart(day: str, weekday: str) -> int:
+    if day == "*" and _ONE_DAY.fullmatch(weekday):
+        return 7
+    return _SHORTEST_MONTH if weekday == "*" and _ONE_DAY.fullmatch(day) else 1
 
 
 def _numbers(field: str, count: int) -> set[int]:
@@ -37,6 +41,7 @@ def _numbers(field: str, count: int) -> set[int]:
         if not (found := _RANGE.fullmatch(piece.strip())):
             return set()
         first, last, step = found.groups()
-        end = int(last) if last else int(first) if first and not step else count - 1
+        is_single = first and not step
+        end = int(last or (first if is_single else count - 1))
         numbers.update(range(int(first or 0), end + 1, int(step or 1)))
     return numbers

@@ -250,7 +250,9 @@ def _through_path(name: str) -> Model:
         result = joined([call.get(0)], call.place).attribute(name, call.place)
         if name not in {"parent", "name"}:
             result = Call(call.place).invoke(None if result is MISSING else result)
-        return result.text if isinstance(result, FilePath) else None if result is MISSING else result
+        if isinstance(result, FilePath):
+            return result.text
+        return None if result is MISSING else result
 
     return apply
 

@@ -30,7 +30,9 @@ class Client(LibraryObject):
         self.provider, self.wrapped = provider, call.get(0, "client")
 
     def attribute(self, name: str, place: Place) -> Value | Missing:
-        return self if name in _PATHS else Builtin(self._create) if name in _METHODS else super().attribute(name, place)
+        if name in _PATHS:
+            return self
+        return Builtin(self._create) if name in _METHODS else super().attribute(name, place)
 
     @property
     def host(self) -> Host:

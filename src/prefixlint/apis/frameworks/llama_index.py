@@ -167,7 +167,10 @@ class LlamaDraft(FrameworkDraft):
         section = Section.SYSTEM if is_leading else Section.MESSAGES
         position = len(self.sections[section])
         content = Seq([_text(block) for block in blocks if not of_kind(block, "CachePoint")])
-        self.add_system(content, span) if is_leading else self.add_turn(role, content, span)
+        if is_leading:
+            self.add_system(content, span)
+        else:
+            self.add_turn(role, content, span)
         if not self.takes_cache_control:
             return
         for block in blocks:

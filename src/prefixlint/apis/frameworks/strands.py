@@ -22,7 +22,7 @@ from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.mappings import copied, entry
 from prefixlint.evaluate.registry import matcher, model
 from prefixlint.evaluate.values import MISSING, Dict, Missing, Seq, Unknown, Value, known
-from prefixlint.request import Family, Marker, Section
+from prefixlint.request import Block, Family, Marker, Section
 
 API = "strands"
 PACKAGE = "strands."
@@ -148,13 +148,13 @@ class StrandsDraft(FrameworkDraft):
         for section, name in _LIFETIMES.items():
             if config.option(name) is False or (section is Section.TOOLS and "nova" in (self.request.model or "")):
                 continue
-            blocks = self.sections[section]
             if section is Section.MESSAGES:
-                self.unmark(lambda block: block.section is Section.MESSAGES and block.message < blocks[-1].message)  # noqa: B023 (called at once)
-            if not any(block.marker for block in blocks):
-                self.mark_last(
-                    section, config.option(name) if known(config.option(name)) else config.option("ttl"), span
-                )
+                self.unmark(self._is_in_earlier_message)
+            if not any(block.marker for block in self.sections[section]):
+                self.mark_last(section, config.option(name if known(config.option(name)) else "ttl"), span)
+
+    def _is_in_earlier_message(self, block: Block) -> bool:
+        return block.section is Section.MESSAGES and block.message < self.sections[Section.MESSAGES][-1].message
 
 
 @library_call(PACKAGE, "Agent")

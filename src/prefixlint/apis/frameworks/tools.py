@@ -56,7 +56,9 @@ class Tool(LibraryObject):
 
 
 def as_tool(value: Value, place: Place) -> Tool | None:
-    return value if isinstance(value, Tool) else Tool(value, Call(place)) if is_function(value) else None
+    if isinstance(value, Tool):
+        return value
+    return Tool(value, Call(place)) if is_function(value) else None
 
 
 def tool_list(tools: Value, place: Place) -> Seq:

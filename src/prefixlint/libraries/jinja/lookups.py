@@ -27,8 +27,9 @@ def item_of(owner: Value, index: Value, place: Place) -> Value:
     if owner is None or owner is UNDEFINED:
         return UNDEFINED
     if type(owner) is Dict and owner.factory is None:
-        found = look_up(owner, index, place)
-        return found if found is not MISSING else place.unknown() if owner.has_escaped else UNDEFINED
+        if (found := look_up(owner, index, place)) is not MISSING:
+            return found
+        return place.unknown() if owner.has_escaped else UNDEFINED
     if type(owner) is Instance and (name := known(index)) and type(owner.cls.find("__getitem__")) is not Function:
         return get_attribute(owner, name, place)
     if type(owner) is Seq and not owner.items and not owner.has_escaped:
