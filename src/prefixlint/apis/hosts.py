@@ -19,6 +19,8 @@ class Host(Enum):
     OTHER = auto()
 
 
+HOSTS_BY_PROVIDER = {"deepseek": Host.DEEPSEEK, "openrouter": Host.OPENROUTER, "litellm": Host.UNSEEN, "": Host.UNSEEN}
+"""For frameworks that take a provider by name."""
 _ADDRESSES = (
     ("openrouter.ai", Host.OPENROUTER),
     ("deepseek.com", Host.DEEPSEEK),

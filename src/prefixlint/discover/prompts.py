@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from prefixlint.discover.references import Spot, matches, spots_on
 from prefixlint.evaluate.road import Hop
-from prefixlint.evaluate.syntax import last_name, root_name, statements_in
+from prefixlint.evaluate.syntax import DEFINITIONS, DEFS, Def, last_name, root_name, statements_in
 from prefixlint.project.project import Project
 from prefixlint.project.source import Source
 from prefixlint.request import Section
@@ -171,11 +171,11 @@ def _returned(source: Source, line: int) -> Iterator[Hop]:
             yield from (spot.hop for spot in spots if spot.hop.node is returns[-1])
 
 
-def _definitions(block: list[ast.stmt], line: int) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]:
+def _definitions(block: list[ast.stmt], line: int) -> Iterator[Def]:
     for node in statements_in([each for each in block if each.lineno <= line <= (each.end_lineno or 0)]):
-        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+        if isinstance(node, DEFS):
             yield node
-        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+        if isinstance(node, DEFINITIONS):
             yield from _definitions(node.body, line)
 
 

@@ -7,7 +7,7 @@ from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.names import write_name
 from prefixlint.evaluate.registry import MODELS
 from prefixlint.evaluate.run import Frame, Place
-from prefixlint.evaluate.syntax import last_name
+from prefixlint.evaluate.syntax import Def, last_name
 from prefixlint.evaluate.values import Dict, Function, FunctionNode, Unknown, Value
 lazy from prefixlint.evaluate.expressions import evaluate
 
@@ -33,7 +33,7 @@ def make_function(node: FunctionNode, frame: Frame) -> Function:
     return function
 
 
-def execute_def(node: ast.FunctionDef | ast.AsyncFunctionDef, frame: Frame) -> None:
+def execute_def(node: Def, frame: Frame) -> None:
     if not _NO_DEFINITION.isdisjoint(map(last_name, node.decorator_list)):
         return
     function = make_function(node, frame)

@@ -9,7 +9,16 @@ from msgspec import Struct
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.namespaces import Namespace, is_main_guard
 from prefixlint.evaluate.run import Frame, Run
-from prefixlint.evaluate.syntax import SELVES, Writes, all_writes, last_name, statements_in, words_of
+from prefixlint.evaluate.syntax import (
+    DEFS,
+    SELVES,
+    Def,
+    Writes,
+    all_writes,
+    last_name,
+    statements_in,
+    words_of,
+)
 from prefixlint.evaluate.values import (
     MISSING,
     OUTSIDE,
@@ -32,8 +41,6 @@ lazy from prefixlint.evaluate.binding import frame_from_outside
 lazy from prefixlint.evaluate.definitions import make_function
 lazy from prefixlint.evaluate.records import as_setting, default_of
 lazy from prefixlint.evaluate.statements import execute
-
-type Def = ast.FunctionDef | ast.AsyncFunctionDef
 
 LONG_CONSTRUCTOR = 14
 """Statements. A longer `__init__` is evaluated field by field."""
@@ -147,7 +154,7 @@ def _may_set(variable: str, value: Value | Missing, source: Source, scope: ast.M
 
 @remembered
 def _hooks(_source: Source, scope: ast.Module | ast.ClassDef) -> list[Def]:
-    defs = (node for node in scope.body if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)))
+    defs = (node for node in scope.body if isinstance(node, DEFS))
     return list(filter(_is_hook, defs))
 
 
@@ -189,7 +196,7 @@ def _fillers(functions: list[Function], variable: str, run: Run) -> list[Functio
 @remembered
 def _functions_with(source: Source, question: tuple[ast.Module | ast.ClassDef, bytes]) -> list[Def]:
     scope, word = question
-    defs = (node for node in scope.body if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)))
+    defs = (node for node in scope.body if isinstance(node, DEFS))
     return [node for node in defs if word in _text_of(source, node)]
 
 

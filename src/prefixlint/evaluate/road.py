@@ -4,7 +4,7 @@ import ast
 import re
 from typing import NamedTuple
 
-from prefixlint.evaluate.syntax import FUNCTIONS, SELVES, contains, reference_to, statements_in
+from prefixlint.evaluate.syntax import DEFS, FUNCTIONS, SELVES, Def, contains, reference_to, statements_in
 from prefixlint.project.source import Located, Source
 from prefixlint.span import Span
 
@@ -35,9 +35,9 @@ class Hop(NamedTuple):
         return tuple(scope for scope in self.scopes[:depth] if isinstance(scope, ast.ClassDef))
 
     @property
-    def function(self) -> ast.FunctionDef | ast.AsyncFunctionDef | None:
+    def function(self) -> Def | None:
         """The outermost named function around it, or None at the top level."""
-        return next((s for s in self.scopes if isinstance(s, (ast.FunctionDef, ast.AsyncFunctionDef))), None)
+        return next((s for s in self.scopes if isinstance(s, DEFS)), None)
 
     @property
     def is_in_loop(self) -> bool:

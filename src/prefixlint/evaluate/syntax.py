@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 from prefixlint.project.source import Located, Source, remembered
 
+type Def = ast.FunctionDef | ast.AsyncFunctionDef
+
+DEFS = (ast.FunctionDef, ast.AsyncFunctionDef)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 SELVES = frozenset({"self", "cls"})
@@ -161,7 +164,7 @@ def words_of(source: Source, node: Located) -> frozenset[str]:
 
 
 @remembered
-def is_generator(source: Source, node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+def is_generator(source: Source, node: Def) -> bool:
     if b"yield" not in source.lines_of(node):
         return False
     values = (getattr(statement, "value", None) for statement in statements_in(node.body))
@@ -169,7 +172,7 @@ def is_generator(source: Source, node: ast.FunctionDef | ast.AsyncFunctionDef) -
 
 
 @remembered
-def is_walker(source: Source, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> bool:
+def is_walker(source: Source, node: Def | ast.Lambda) -> bool:
     """Whether a function calls itself on the parts of nested data."""
     if isinstance(node, ast.Lambda):
         return False
@@ -178,7 +181,7 @@ def is_walker(source: Source, node: ast.FunctionDef | ast.AsyncFunctionDef | ast
     return b"isinstance(" in text and sum(map(text.count, calls)) > 1
 
 
-def is_abstract(node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+def is_abstract(node: Def) -> bool:
     """Whether a function only declares a signature."""
     for statement in node.body:
         match statement:

@@ -14,7 +14,7 @@ from prefixlint.evaluate.modules import globals_of
 from prefixlint.evaluate.registry import constant, matcher, model, parameter
 from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import member_of
-from prefixlint.evaluate.syntax import SELVES, last_name, statements_in
+from prefixlint.evaluate.syntax import SELVES, Def, last_name, statements_in
 from prefixlint.evaluate.values import (
     MISSING,
     OUTSIDE,
@@ -196,7 +196,7 @@ def _registers(decorator: ast.expr, imports: set[str]) -> bool:
     return name in _in_use(_OWN_DECORATORS, imports) and not is_command_line
 
 
-def _has_a_handlers_signature(node: ast.FunctionDef | ast.AsyncFunctionDef, imports: set[str]) -> bool:
+def _has_a_handlers_signature(node: Def, imports: set[str]) -> bool:
     args = node.args.args
     names = [arg.arg for arg in args if arg.arg not in SELVES]
     is_method, is_async = len(names) < len(args), isinstance(node, ast.AsyncFunctionDef)

@@ -1,5 +1,6 @@
 """The groups of packages that no import joins. In a very large project, each is checked by itself."""
 
+import codecs
 import os
 import re
 from bisect import bisect_left
@@ -35,7 +36,7 @@ def islands(project: Project) -> list[tuple[str, ...]]:
 def _imported(data: bytes) -> set[tuple[str, int]]:
     """The first name of each import, and how many dots stand before it."""
     found = set()
-    for dots, name, names in set(_IMPORT.findall(b"\n" + data.removeprefix(b"\xef\xbb\xbf"))):
+    for dots, name, names in set(_IMPORT.findall(b"\n" + data.removeprefix(codecs.BOM_UTF8))):
         firsts = re.findall(rb"(?:^|,) *(\w+)", names) if names else [name]
         found |= {(first.decode(), len(dots)) for first in firsts if first or dots}
     return found

@@ -1,6 +1,7 @@
 """One parsed Python file."""
 
 import ast
+import codecs
 import operator
 import warnings
 from collections.abc import Callable, Hashable
@@ -62,7 +63,7 @@ class Source:
 
     @cached_property
     def byte_lines(self) -> list[bytes]:
-        return self.data.removeprefix(b"\xef\xbb\xbf").splitlines()
+        return self.data.removeprefix(codecs.BOM_UTF8).splitlines()
 
     def lines_of(self, first: Located, last: Located | None = None) -> bytes:
         return b"\n".join(self.byte_lines[first.lineno - 1 : (last or first).end_lineno])

@@ -4,7 +4,7 @@ from prefixlint.apis.clients import as_coroutine, client_option, host_of
 from prefixlint.apis.frameworks.framework_draft import FrameworkDraft
 from prefixlint.apis.frameworks.tools import schema_tool
 from prefixlint.apis.frameworks.versions import Releases
-from prefixlint.apis.hosts import Host
+from prefixlint.apis.hosts import HOSTS_BY_PROVIDER, Host
 from prefixlint.apis.markers import KEY
 from prefixlint.apis.objects import LibraryObject, library_call, with_texts
 from prefixlint.cache.models import BEDROCK
@@ -19,7 +19,6 @@ API = "instructor"
 RELEASES = Releases(("instructor",), (1,), (2,))
 _WRAPPERS = ("anthropic", "openai", "genai", "gemini", "vertexai", "bedrock", "litellm", "groq", "mistral", "cohere")
 _MAKERS = ("anthropic", "openai", "azure_openai", "genai", "google", "gemini", "vertexai", BEDROCK)
-_HOSTS = {"deepseek": Host.DEEPSEEK, "openrouter": Host.OPENROUTER, "litellm": Host.UNSEEN, "": Host.UNSEEN}
 _PATHS = frozenset({"chat", "completions", "messages", "responses"})
 _METHODS = frozenset({"create", "create_with_completion", "create_partial", "create_iterable"})
 
@@ -39,7 +38,7 @@ class Client(LibraryObject):
         if self.provider == "openai":
             url = client_option(self.wrapped, "base_url") if type(self.wrapped) is Unknown else self.option("base_url")
             return host_of(url)
-        return _HOSTS.get(self.provider, Host.MAKER if self.provider in _MAKERS else Host.OTHER)
+        return HOSTS_BY_PROVIDER.get(self.provider, Host.MAKER if self.provider in _MAKERS else Host.OTHER)
 
     def _create(self, call: Call) -> Value:
         is_async = self.option("async_client") is True or "Async" in getattr(self.wrapped, "name", "")

@@ -8,7 +8,7 @@ from prefixlint.apis.frameworks.langchain.messages import PACKAGES, Message, Pro
 from prefixlint.apis.frameworks.langchain.runnables import Runnable
 from prefixlint.apis.frameworks.tools import definitions, schema_tool
 from prefixlint.apis.frameworks.versions import Releases
-from prefixlint.apis.hosts import Host
+from prefixlint.apis.hosts import HOSTS_BY_PROVIDER, Host
 from prefixlint.apis.markers import KEY, POINT, POINT_ADVICE
 from prefixlint.apis.objects import chat_message, library_call, listed
 from prefixlint.cache.models import BEDROCK
@@ -39,7 +39,6 @@ _PROVIDERS = {
     **{f"Chat{name}": name.lower() for name in ("Ollama", "Groq", "MistralAI", "XAI", "Fireworks", "Together")},
 }
 """By class, the name that `init_chat_model` knows it by."""
-_HOSTS = {"deepseek": Host.DEEPSEEK, "openrouter": Host.OPENROUTER, "litellm": Host.UNSEEN, "": Host.UNSEEN}
 _MAKERS = ("anthropic", "google", "bedrock", "openai", "azure")
 _SETTINGS = ("thinking", "reasoning", "reasoning_effort", "extra_body", "prompt_cache_key", "prompt_cache_options", KEY)
 _A_MODEL = re.compile(r"(?:llm|model|chain|agent|graph|runnable|executor)\w*(?:\(\))?$", re.IGNORECASE)
@@ -100,7 +99,7 @@ class ChatModel(Runnable):
     def host(self) -> Host:
         if self.provider == "openai":
             return host_of(self.option("base_url", "openai_api_base"))
-        return _HOSTS.get(self.provider, Host.MAKER if self.provider.startswith(_MAKERS) else Host.OTHER)
+        return HOSTS_BY_PROVIDER.get(self.provider, Host.MAKER if self.provider.startswith(_MAKERS) else Host.OTHER)
 
 
 class LangChainDraft(FrameworkDraft):
