@@ -9,11 +9,11 @@ from prefixlint.apis.markers import KEY, POINT
 from prefixlint.cache.models import BEDROCK, family_of
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.attributes import get_attribute
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.mappings import copied, dict_of, entry, update
 from prefixlint.evaluate.records import typed_dict
 from prefixlint.evaluate.registry import ANY_NAME, constant, matcher, model, sender
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.subscripts import get_item
 from prefixlint.evaluate.values import MISSING, Builtin, Dict, Missing, Unknown, Value, known
 from prefixlint.request import BadMarker, Family, Marker
@@ -110,7 +110,7 @@ def _messages_call(callee: Unknown, call: Call) -> Value | Missing:
         draft.add_turn("user", call.place.unknown(name="tool result"), call.span)
         reply = finish(draft)
     elif "Async" in callee.name and call.run.requests:
-        call.run.in_flight.append((len(call.run.active), call.run.requests[-1]))
+        call.run.leave_in_flight(call.run.requests[-1])
     return reply
 
 

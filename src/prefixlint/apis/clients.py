@@ -38,7 +38,7 @@ def as_coroutine(call: Call, *, is_async: bool = True) -> Iterator[None]:
     run, sent_before = call.run, len(call.run.requests)
     yield
     if is_async and len(run.requests) > sent_before:
-        run.in_flight.append((len(run.active), run.requests[sent_before]))
+        run.leave_in_flight(run.requests[sent_before])
 
 
 def send_together(requests: list[Request], call: Call) -> None:

@@ -1,10 +1,10 @@
 """Reading a message or a block, whether the program gives a dict, an object or an unknown."""
 
 from prefixlint.evaluate.decisions import settled
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.mappings import entry
 from prefixlint.evaluate.printing import to_text
 from prefixlint.evaluate.records import fields_of
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import member_of
 from prefixlint.evaluate.values import (
     MISSING,

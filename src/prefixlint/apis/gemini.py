@@ -10,10 +10,10 @@ from prefixlint.apis.objects import LibraryObject, chat_message, library_call, l
 from prefixlint.cache.models import family_of
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.decisions import known_truth
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.iteration import is_history, items_of
 from prefixlint.evaluate.mappings import copied, dict_of, entry, update
 from prefixlint.evaluate.registry import matcher
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import write_member
 from prefixlint.evaluate.values import MISSING, Dict, Missing, Seq, Unknown, Value, known, make_key
 from prefixlint.request import Advice, BadMarker, Family, Kind, Marker, Section

@@ -6,10 +6,10 @@ from prefixlint.apis.markers import KEY
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.copies import shallow_copy
 from prefixlint.evaluate.decisions import truth
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.mappings import copied, dict_of
 from prefixlint.evaluate.printing import to_text
 from prefixlint.evaluate.registry import MODELS, matcher
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import member_of
 from prefixlint.evaluate.text import concatenate
 from prefixlint.evaluate.values import (

@@ -9,12 +9,13 @@ from prefixlint.evaluate.calls import call_from_outside
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.definitions import make_function
 from prefixlint.evaluate.fields import LazyFields
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.instances import stand_in
 from prefixlint.evaluate.loops import Rounds
 from prefixlint.evaluate.modules import Globals, globals_of
 from prefixlint.evaluate.receivers import class_around, most_derived
 from prefixlint.evaluate.road import Hop, Road
-from prefixlint.evaluate.run import Place, RaisedError, Run
+from prefixlint.evaluate.run import RaisedError, Run
 from prefixlint.evaluate.syntax import DEFINITIONS, FUNCTIONS, contains, last_name
 from prefixlint.evaluate.values import Instance, Partial, Value, literal
 from prefixlint.libraries.schedules import wait_for_next_run

@@ -12,8 +12,9 @@ from prefixlint.discover.purses import Purse
 from prefixlint.discover.runs import Runner
 from prefixlint.evaluate.choices import Choices
 from prefixlint.evaluate.decisions import known_truth
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.road import Hop, Road
-from prefixlint.evaluate.run import ArrivedError, Place
+from prefixlint.evaluate.run import ArrivedError
 from prefixlint.evaluate.symbols import names_in, origins_of
 from prefixlint.evaluate.values import Instance, Value
 from prefixlint.request import Kind, Origin, Section

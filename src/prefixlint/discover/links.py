@@ -13,10 +13,11 @@ from prefixlint.discover.runs import Runner
 from prefixlint.discover.scouting import Node
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.calls import call_value
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.iteration import sample, samples_of
 from prefixlint.evaluate.mappings import dict_of
 from prefixlint.evaluate.road import Road
-from prefixlint.evaluate.run import ArrivedError, Place
+from prefixlint.evaluate.run import ArrivedError
 from prefixlint.evaluate.symbols import root_of, write_member
 from prefixlint.evaluate.values import HISTORY, Dict, Seq, Text, Unknown, Value, make_key
 from prefixlint.request import NO_CALLER, Advice, Family, Request, Section, Trace

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from prefixlint.discover.entries import Start
 from prefixlint.discover.runs import Runner
 from prefixlint.evaluate.choices import Choices
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.road import Hop, Road
-from prefixlint.evaluate.run import ArrivedError, Place
+from prefixlint.evaluate.run import ArrivedError
 from prefixlint.evaluate.steering import LURES
 from prefixlint.evaluate.symbols import root_of
 from prefixlint.evaluate.values import HISTORY, OVER_BUDGET, Value

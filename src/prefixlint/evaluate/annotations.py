@@ -3,7 +3,7 @@
 import ast
 
 from prefixlint.evaluate import budget
-from prefixlint.evaluate.run import Frame, Place
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.syntax import last_name
 from prefixlint.evaluate.values import Unknown, Value
 lazy from prefixlint.evaluate.expressions import evaluate

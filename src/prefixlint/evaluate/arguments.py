@@ -2,7 +2,8 @@
 
 from msgspec import Struct, field
 
-from prefixlint.evaluate.run import Place, Run
+from prefixlint.evaluate.frames import Place
+from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.symbols import derived, key_of
 from prefixlint.evaluate.values import MISSING, UNMODELLED, Dict, Missing, Text, Unknown, Value, derive_key, literal
 from prefixlint.span import Span

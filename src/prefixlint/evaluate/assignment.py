@@ -4,10 +4,10 @@ import ast
 
 from prefixlint.evaluate.annotations import annotated
 from prefixlint.evaluate.attributes import get_attribute, set_attribute
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.iteration import is_history, items_of, rebuilt, sample
 from prefixlint.evaluate.names import read_name, write_name
 from prefixlint.evaluate.operators import operate_in_place
-from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.subscripts import delete_item, get_item, set_item, set_slice
 from prefixlint.evaluate.symbols import member_of
 from prefixlint.evaluate.values import MISSING, Seq, Unknown, Value

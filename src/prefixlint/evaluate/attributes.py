@@ -7,13 +7,13 @@ from prefixlint.evaluate.annotations import annotated
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.fields import settle_field
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.instances import stand_in
 from prefixlint.evaluate.modules import Module
 from prefixlint.evaluate.order import grown_text
 from prefixlint.evaluate.receivers import declared_class, receiver_on_road, subclass_with
 from prefixlint.evaluate.records import enum_member
 from prefixlint.evaluate.registry import CONSTANTS, METHODS
-from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.symbols import derived, member_of, write_member
 from prefixlint.evaluate.syntax import is_abstract
 from prefixlint.evaluate.values import (

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from prefixlint.evaluate.annotations import annotated
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.iteration import is_history, sample
 from prefixlint.evaluate.registry import PARAMETERS
-from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.symbols import member_of
 from prefixlint.evaluate.values import (
     MISSING,

@@ -10,11 +10,12 @@ from prefixlint.evaluate.binding import bind
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.contexts import run_to_yield
 from prefixlint.evaluate.copies import let_escape
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.instances import construct
 from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.mappings import copied, dict_of, update
 from prefixlint.evaluate.registry import SENDERS
-from prefixlint.evaluate.run import Frame, Place, RaisedError
+from prefixlint.evaluate.run import RaisedError
 from prefixlint.evaluate.symbols import slot_of
 from prefixlint.evaluate.syntax import is_abstract, is_generator, is_walker, last_name
 from prefixlint.evaluate.unknowns import call_unknown
@@ -82,7 +83,7 @@ def evaluate_await(node: ast.Await, frame: Frame) -> Value:
     if run.race and run.race not in run.unordered:
         run.unordered.append(run.race)
     if run.in_flight:
-        run.in_flight = [(depth, request) for depth, request in run.in_flight if depth < len(run.active)]
+        run.land()
     return value.awaited() if isinstance(value, Native) else value
 
 
@@ -137,7 +138,7 @@ def _call_function(function: Function, call: Call, *, is_from_outside: bool) -> 
     if function.memo is not None:
         function.memo[key] = result
     if type(node) is ast.AsyncFunctionDef and len(run.requests) > sent:
-        run.in_flight.append((len(run.active), run.requests[sent]))
+        run.leave_in_flight(run.requests[sent])
     return result
 
 

@@ -3,8 +3,8 @@
 import ast
 from functools import cached_property
 
+from prefixlint.evaluate.frames import Frame
 from prefixlint.evaluate.namespaces import Namespace
-from prefixlint.evaluate.run import Frame
 from prefixlint.evaluate.syntax import last_name
 from prefixlint.evaluate.values import MISSING, Missing, Unknown, Value
 

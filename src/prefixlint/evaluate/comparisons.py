@@ -9,8 +9,8 @@ from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.clock import is_clock
 from prefixlint.evaluate.decisions import known_truth, settled
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.mappings import is_table
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived, is_symbolic, key_of, slot_of
 from prefixlint.evaluate.values import (
     MISSING,

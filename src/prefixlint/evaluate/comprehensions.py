@@ -4,11 +4,11 @@ import ast
 from collections.abc import Callable, Sequence
 
 from prefixlint.evaluate.decisions import ASSUMED, decide, truth
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.iteration import append, extend
 from prefixlint.evaluate.loops import iterate
 from prefixlint.evaluate.mappings import copied, key_value, put, update
 from prefixlint.evaluate.order import UnorderedLoop
-from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.shares import within_share
 from prefixlint.evaluate.symbols import origins_of
 from prefixlint.evaluate.syntax import last_name

@@ -3,7 +3,8 @@
 import ast
 from contextlib import suppress
 
-from prefixlint.evaluate.run import Frame, RaisedError, Run
+from prefixlint.evaluate.frames import Frame
+from prefixlint.evaluate.run import RaisedError, Run
 lazy from prefixlint.evaluate.statements import execute
 
 type Cleanup = tuple[list[ast.stmt], Frame]

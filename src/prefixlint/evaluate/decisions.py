@@ -7,7 +7,8 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from prefixlint.evaluate.clock import is_clock
-from prefixlint.evaluate.run import Frame, Place, Run
+from prefixlint.evaluate.frames import Frame, Place
+from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.symbols import key_of
 from prefixlint.evaluate.values import (
     HISTORY,

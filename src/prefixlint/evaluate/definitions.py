@@ -4,9 +4,9 @@ import ast
 
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.classes import Class
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.names import write_name
 from prefixlint.evaluate.registry import MODELS
-from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.syntax import Def, last_name
 from prefixlint.evaluate.values import Dict, Function, FunctionNode, Unknown, Value
 lazy from prefixlint.evaluate.expressions import evaluate

@@ -11,12 +11,12 @@ from prefixlint.evaluate.comparisons import claim, compare, negation
 from prefixlint.evaluate.comprehensions import evaluate_comprehension
 from prefixlint.evaluate.decisions import ASSUMED, PRESENT, Wish, known_truth, truth
 from prefixlint.evaluate.definitions import make_function
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.interpolation import evaluate_f_string, evaluate_t_string
 from prefixlint.evaluate.iteration import append, distinct, extend
 from prefixlint.evaluate.mappings import put, update
 from prefixlint.evaluate.names import read_name, write_name
 from prefixlint.evaluate.operators import operate
-from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.steering import takes_body
 from prefixlint.evaluate.subscripts import Bounds, get_item, get_slice
 from prefixlint.evaluate.symbols import derived

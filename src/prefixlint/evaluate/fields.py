@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from prefixlint.evaluate import budget
+from prefixlint.evaluate.frames import Frame
 from prefixlint.evaluate.namespaces import Namespace, is_main_guard
-from prefixlint.evaluate.run import Frame, Run
+from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.syntax import (
     DEFS,
     SELVES,

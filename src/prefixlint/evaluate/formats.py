@@ -6,9 +6,9 @@ from itertools import count
 from string import Formatter
 
 from prefixlint.evaluate import budget
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.mappings import look_up
 from prefixlint.evaluate.printing import converted, formatted, to_text
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived
 from prefixlint.evaluate.text import concatenate, filled_in, position_in
 from prefixlint.evaluate.values import MISSING, OVER_BUDGET, Dict, Seq, Text, Value, known, literal

@@ -5,8 +5,8 @@ from collections.abc import Hashable
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.fields import LazyFields, is_long
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.records import AFTER_INIT, fill_record, member_with, typed_dict
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.syntax import contains
 from prefixlint.evaluate.values import Function, Instance, Value, make_key
 lazy from prefixlint.evaluate.binding import frame_from_outside

@@ -2,8 +2,8 @@
 
 import ast
 
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.printing import converted, formatted
-from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.text import concatenate, filled_in
 from prefixlint.evaluate.values import Native, Seq, Text, Value, known, literal
 lazy from prefixlint.evaluate.expressions import evaluate

@@ -4,9 +4,10 @@ import ast
 
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.mappings import key_value
 from prefixlint.evaluate.order import inherit_order, note_growth
-from prefixlint.evaluate.run import Frame, Place, Run
+from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.symbols import derived, extend_name, slot_of
 from prefixlint.evaluate.values import (
     HISTORY,

@@ -9,10 +9,11 @@ from msgspec import Struct
 
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.decisions import Strength, Wish, decide
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.order import UnorderedLoop
 from prefixlint.evaluate.quotas import is_over_quota, newest_that_fit
-from prefixlint.evaluate.run import Frame, Place, Run
+from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.symbols import origins_of
 from prefixlint.evaluate.syntax import Exit, contains, exit_of, statements_in
 from prefixlint.evaluate.values import Seq, Value, known

@@ -3,8 +3,9 @@
 from collections.abc import Hashable, Mapping
 
 from prefixlint.evaluate.decisions import note_setting, settled
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.order import inherit_order, note_growth
-from prefixlint.evaluate.run import Place, Run
+from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.symbols import is_symbolic, member_of, slot_of
 from prefixlint.evaluate.values import MISSING, Dict, Instance, Missing, Seq, Unknown, Value, literal
 from prefixlint.span import Span

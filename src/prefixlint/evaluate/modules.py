@@ -4,9 +4,10 @@ import ast
 import os
 
 from prefixlint.evaluate import budget
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.names import external, write_name
 from prefixlint.evaluate.namespaces import Namespace, statements_of
-from prefixlint.evaluate.run import Frame, Place, Run
+from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.syntax import DEFINITIONS, all_writes, last_name, root_name, statements_in, writes_of
 from prefixlint.evaluate.values import MISSING, UNRESOLVED, Missing, Unknown, Value, literal, make_key
 from prefixlint.project.imports import stem_of

@@ -3,8 +3,9 @@
 import ast
 import builtins
 
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.order import grown_text
-from prefixlint.evaluate.run import Frame, Place, Run
+from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import MISSING, UNMODELLED, UNRESOLVED, Text, Unknown, Value, make_key
 
 _BUILTINS = frozenset(dir(builtins))

@@ -3,7 +3,7 @@
 import ast
 
 from prefixlint.evaluate import budget
-from prefixlint.evaluate.run import Frame, Place
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.syntax import DEFINITIONS, all_writes, last_name, root_name
 from prefixlint.evaluate.values import MISSING, OVER_BUDGET, Missing, Value
 from prefixlint.project.source import Source, remembered

@@ -10,10 +10,10 @@ from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.clock import clock_arithmetic, is_clock
 from prefixlint.evaluate.comparisons import claim
 from prefixlint.evaluate.formats import percent_format
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.iteration import collected, extend, is_history, items_of, samples_of
 from prefixlint.evaluate.mappings import copied, update
 from prefixlint.evaluate.printing import to_text
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived, slot_of
 from prefixlint.evaluate.text import concatenate, from_parts
 from prefixlint.evaluate.values import (

@@ -7,10 +7,10 @@ from prefixlint.evaluate.attributes import get_attribute
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.comparisons import equality, is_instance, membership
 from prefixlint.evaluate.decisions import PRESENT, Strength, Wish, decide, truth
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.names import write_name
 from prefixlint.evaluate.records import field_names
-from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.subscripts import get_item
 from prefixlint.evaluate.syntax import Exit, block_contains
 from prefixlint.evaluate.values import Dict, Seq, Unknown, Value

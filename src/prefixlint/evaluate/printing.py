@@ -7,8 +7,8 @@ from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.clock import formatted_clock
 from prefixlint.evaluate.decisions import settled
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.order import order_part, order_shows
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived, key_of
 from prefixlint.evaluate.text import from_parts, unknown_part
 from prefixlint.evaluate.values import (

@@ -2,7 +2,7 @@
 
 import ast
 
-from prefixlint.evaluate.run import Frame, Place
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.syntax import last_name
 from prefixlint.evaluate.values import Seq, Value, number
 from prefixlint.evaluate.windows import NARROWEST, is_growing

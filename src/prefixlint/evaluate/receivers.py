@@ -2,10 +2,10 @@
 
 from prefixlint.evaluate.annotations import class_of
 from prefixlint.evaluate.classes import Class
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.instances import stand_in
 from prefixlint.evaluate.modules import globals_of
 from prefixlint.evaluate.road import Hop, Road
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.values import (
     EPOCH_BITS,
     MISSING,

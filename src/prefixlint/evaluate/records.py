@@ -7,9 +7,9 @@ from prefixlint.evaluate.annotations import annotated, class_of
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.copies import deep_copy
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.iteration import collected, is_history
 from prefixlint.evaluate.mappings import copied, dict_of
-from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.symbols import key_of, member_of
 from prefixlint.evaluate.syntax import last_name
 from prefixlint.evaluate.values import (

@@ -8,7 +8,7 @@ from prefixlint.evaluate.values import Function, Missing, Unknown, Value
 
 if TYPE_CHECKING:
     from prefixlint.evaluate.arguments import Call
-    from prefixlint.evaluate.run import Place
+    from prefixlint.evaluate.frames import Place
 
 type Model = Callable[[Call], Value]
 type Matcher = Callable[[Unknown, Call], Value | Missing]

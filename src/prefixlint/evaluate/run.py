@@ -7,23 +7,18 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from prefixlint.evaluate import budget
-from prefixlint.evaluate.needs import NO_NEEDS, Needs, needs_of
 from prefixlint.evaluate.road import Road, Route
-from prefixlint.evaluate.values import UNMODELLED, Function, Instance, Seq, Unknown, Value, make_key
+from prefixlint.evaluate.values import Function, Instance, Unknown, Value
 from prefixlint.project.project import Project
-from prefixlint.project.source import Located, Source
-from prefixlint.request import Event, Happening, Kind, Origin, Request
+from prefixlint.request import Event, Happening, Request
 from prefixlint.span import Span, Step
 
 if TYPE_CHECKING:
     from prefixlint.evaluate.choices import Choices
-    from prefixlint.evaluate.classes import Class
+    from prefixlint.evaluate.frames import Place
     from prefixlint.evaluate.loops import Loop
     from prefixlint.evaluate.modules import Module
-    from prefixlint.evaluate.namespaces import Namespace
     from prefixlint.evaluate.order import UnorderedLoop
-
-LABEL_LENGTH = 60
 
 
 class Run:
@@ -125,6 +120,14 @@ class Run:
     def note(self, what: Happening, span: Span) -> None:
         self.events.append(Event(what, span))
 
+    def leave_in_flight(self, request: Request) -> None:
+        """A coroutine sent it, and may yet be started together with others."""
+        self.in_flight.append((len(self.active), request))
+
+    def land(self) -> None:
+        """The coroutines that the function under way has made are awaited."""
+        self.in_flight = [(depth, request) for depth, request in self.in_flight if depth < len(self.active)]
+
     def send(self, request: Request) -> None:
         if self.setting_up or len(self.requests) >= budget.REQUESTS:
             return
@@ -170,83 +173,9 @@ class Meter(Struct):
         return self.is_setup and raised in {budget.OutOfStepsError, RaisedError}
 
 
-class Frame(Struct, eq=False):
-    run: Run
-    source: Source
-    parent: Frame | None
-    """The enclosing scope. A module has none."""
-    locals: dict[str, Value] = {}
-    function: Function | None = None
-    scope: Span | None = None
-    owner: Class | None = None
-    """Set for a class body."""
-    namespace: Namespace | None = None
-    """Set for a module or a class body, whose statements run on demand."""
-    target: Located | None = None
-    """The expression in this frame through which the road goes on."""
-    needs: Needs = NO_NEEDS
-    allowance: int = 0
-    """On the road, the steps that each call of the current statement may take."""
-    outer: dict[str, Frame] | None = None
-    """The owners of names declared `global` or `nonlocal`."""
-    result: Value = None
-    yielded: Seq | None = None
-    is_comprehension: bool = False
-    handlers: int = 0
-    """How many `try` blocks of this frame are open."""
-
-    def aim_at(self, target: Located, scope: ast.AST) -> None:
-        is_alone = target is self.run.wanted
-        self.target, self.needs = target, needs_of(self.source, (scope, target, is_alone))
-
-
 class ArrivedError(Exception):
     """A run has met its goal."""
 
 
 class RaisedError(Exception):
     """The program raises an exception of this name."""
-
-
-class Place(Struct, frozen=True):
-    """Where an operation happens."""
-
-    frame: Frame
-    node: Located
-
-    @property
-    def run(self) -> Run:
-        return self.frame.run
-
-    @property
-    def span(self) -> Span:
-        return self.frame.source.span(self.node)
-
-    @property
-    def label(self) -> str:
-        text = ast.unparse(self.node).partition("\n")[0]
-        if len(text) > LABEL_LENGTH and isinstance(self.node, ast.Call):
-            text = ast.unparse(self.node.func) + "(...)"
-        return text if len(text) <= LABEL_LENGTH else text[: LABEL_LENGTH - 3] + "..."
-
-    def unknown(self, reason: str = UNMODELLED, name: str = "") -> Unknown:
-        """A value that is the same each time this place is reached."""
-        span = self.span
-        return Unknown(make_key(span), name, reason, span)
-
-    def origin(self, kind: Kind, *, fresh: bool = True) -> Origin:
-        """A changing value is born here: a new one each time if `fresh`, else one for the process."""
-        labels = self.frame.source.memos.setdefault("labels", {})
-        if self.node not in labels:
-            labels[self.node] = self.label
-        return Origin(kind, labels[self.node], self.span, self.frame.scope, self.run.fresh() if fresh else 0)
-
-    def changing(self, kind: Kind, *, fresh: bool = True) -> Unknown:
-        origin = self.origin(kind, fresh=fresh)
-        return Unknown(make_key(origin.span, origin.instance), origin.label, "", origin.span, (origin,))
-
-    def fail(self, exception: str) -> Unknown:
-        """An operation that raises. With no handler in sight, it is likelier that we know too little."""
-        if self.frame.handlers:
-            raise RaisedError(exception)
-        return self.unknown()

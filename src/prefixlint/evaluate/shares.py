@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from prefixlint.evaluate.budget import OutOfStepsError
 from prefixlint.evaluate.copies import let_escape
-from prefixlint.evaluate.run import Frame, Place
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.syntax import all_writes, contains
 from prefixlint.evaluate.values import MISSING, OVER_BUDGET, Dict, Instance, Missing, Seq
 

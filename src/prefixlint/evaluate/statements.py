@@ -16,11 +16,12 @@ from prefixlint.evaluate.assignment import (
 from prefixlint.evaluate.contexts import clean_up, take_cleanup
 from prefixlint.evaluate.definitions import execute_class, execute_def
 from prefixlint.evaluate.expressions import evaluate
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.loops import execute_for, execute_while
 from prefixlint.evaluate.modules import execute_from, execute_import
 from prefixlint.evaluate.names import declare_outer
 from prefixlint.evaluate.patterns import execute_match
-from prefixlint.evaluate.run import Frame, Place, RaisedError
+from prefixlint.evaluate.run import RaisedError
 from prefixlint.evaluate.shares import forget_writes, within_share
 from prefixlint.evaluate.steering import takes_body
 from prefixlint.evaluate.syntax import Exit, block_contains, last_name

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from prefixlint.evaluate.decisions import Strength, Wish, decide
+from prefixlint.evaluate.frames import Frame
 from prefixlint.evaluate.names import read_name
-from prefixlint.evaluate.run import Frame
 from prefixlint.evaluate.syntax import Exit, block_contains, exit_of, last_name
 from prefixlint.evaluate.values import FunctionNode
 from prefixlint.evaluate.windows import is_size_test, note_crossing

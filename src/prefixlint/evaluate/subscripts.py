@@ -6,9 +6,9 @@ from typing import NamedTuple
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.clock import cut_clock, is_clock, untraced
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.iteration import as_growing, is_history, items_of, rebuilt, sample, samples_of
 from prefixlint.evaluate.mappings import look_up, put
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived, extend_name, member_of, slot_of, write_member
 from prefixlint.evaluate.text import Masked, without
 from prefixlint.evaluate.values import (

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from prefixlint.evaluate import budget
-from prefixlint.evaluate.run import Place
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.values import OVER_BUDGET, Text, Unknown, make_key
 from prefixlint.request import Kind, Part
 from prefixlint.span import Span, Step, Trail

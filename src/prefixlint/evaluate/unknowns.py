@@ -3,8 +3,8 @@
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.clock import is_clock
 from prefixlint.evaluate.copies import let_escape
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.registry import ANY_NAME, MATCHERS, METHODS, MODELS
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import extend_name, key_of, member_of
 from prefixlint.evaluate.values import (
     HISTORY,

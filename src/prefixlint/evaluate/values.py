@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from prefixlint.evaluate.arguments import Call
     from prefixlint.evaluate.classes import Class
     from prefixlint.evaluate.fields import LazyFields
+    from prefixlint.evaluate.frames import Frame, Place
     from prefixlint.evaluate.modules import Module
-    from prefixlint.evaluate.run import Frame, Place
 
 type Value = (
     float | Text | Unknown | Seq | Dict | Instance | Function | Partial | Builtin | Native | Class | Module | None

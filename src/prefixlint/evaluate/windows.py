@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from prefixlint.evaluate.run import Frame, Place
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.symbols import key_of
 from prefixlint.evaluate.syntax import Exit, exit_of
 from prefixlint.evaluate.values import Dict, FunctionNode, Instance, Native, Seq, Unknown, Value, number

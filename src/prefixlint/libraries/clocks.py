@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.clock import HOUR, formatted_clock, is_clock, printed, slowed, untraced
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.registry import METHODS, MODELS, Method, method, model
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived
 from prefixlint.evaluate.values import MISSING, Missing, Native, Seq, Unknown, Value, known, number
 from prefixlint.request import DAY, MINUTE, Kind

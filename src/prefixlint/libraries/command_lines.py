@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.calls import call_value
 from prefixlint.evaluate.expressions import evaluate
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.mappings import dict_of
 from prefixlint.evaluate.registry import model, parameter
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import key_of
 from prefixlint.evaluate.syntax import last_name
 from prefixlint.evaluate.values import MISSING, Builtin, Dict, Function, Missing, Native, Seq, Value, known

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.clock import is_clock
 from prefixlint.evaluate.expressions import evaluate
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.iteration import collected
 from prefixlint.evaluate.names import external
 from prefixlint.evaluate.order import UnorderedLoop
 from prefixlint.evaluate.registry import matcher, model
-from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.syntax import last_name
 from prefixlint.evaluate.unknowns import unmodelled
 from prefixlint.evaluate.values import MISSING, Builtin, Function, Missing, Native, Partial, Seq, Unknown, Value
@@ -37,7 +37,7 @@ def _release(place: Place) -> None:
     """Every coroutine that this function has made and not awaited now runs at once."""
     run = place.run
     waiting = [request for depth, request in run.in_flight if depth >= len(run.active)]
-    run.in_flight = [(depth, request) for depth, request in run.in_flight if depth < len(run.active)]
+    run.land()
     if len(waiting) > 1:
         _start_together(waiting, run.fresh(), place)
 
@@ -104,8 +104,7 @@ def _wait_for(call: Call) -> Value:
 
 @model("asyncio.run", "asyncio.shield")
 def _finish(call: Call) -> Value:
-    run = call.run
-    run.in_flight = [(depth, request) for depth, request in run.in_flight if depth < len(run.active)]
+    call.run.land()
     return _result_of(call.get(0))
 
 
@@ -123,7 +122,8 @@ def _create_task(call: Call) -> Value:
 def _awaitable_thread(call: Call) -> Value:
     run, sent = call.run, len(call.run.requests)
     result = _in_thread(call)
-    run.in_flight += [(len(run.active), request) for request in run.requests[sent : sent + 1]]
+    if len(run.requests) > sent:
+        run.leave_in_flight(run.requests[sent])
     return result
 
 

@@ -6,10 +6,10 @@ from pathlib import PurePath
 
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.comparisons import claim
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.iteration import sample
 from prefixlint.evaluate.printing import to_text
 from prefixlint.evaluate.registry import METHODS, MODELS, Method, Model, model
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived, origins_of, slot_of
 from prefixlint.evaluate.text import EMPTY, concatenate, from_parts
 from prefixlint.evaluate.values import MISSING, OUTSIDE, Missing, Native, Seq, Text, Unknown, Value, known, literal

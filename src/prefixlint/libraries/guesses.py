@@ -2,8 +2,8 @@
 
 import ast
 
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.registry import parameter
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.values import MISSING, Function, Missing, Value
 from prefixlint.libraries import command_lines, handlers
 from prefixlint.request import Kind

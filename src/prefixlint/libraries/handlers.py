@@ -10,9 +10,9 @@ from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.attributes import get_attribute
 from prefixlint.evaluate.definitions import make_function
 from prefixlint.evaluate.expressions import evaluate
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.modules import globals_of
 from prefixlint.evaluate.registry import constant, matcher, model, parameter
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import member_of
 from prefixlint.evaluate.syntax import SELVES, Def, last_name, statements_in
 from prefixlint.evaluate.values import (

@@ -6,12 +6,12 @@ from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.comparisons import claim, is_instance
 from prefixlint.evaluate.copies import deep_copy, shallow_copy
 from prefixlint.evaluate.decisions import settled
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.mappings import copied, dict_of
 from prefixlint.evaluate.modules import Module, imported
 from prefixlint.evaluate.names import external
 from prefixlint.evaluate.records import fill_record
 from prefixlint.evaluate.registry import constant, model
-from prefixlint.evaluate.run import Frame, Place
 from prefixlint.evaluate.subscripts import get_item
 from prefixlint.evaluate.values import (
     MISSING,

@@ -1,9 +1,9 @@
 """Functions whose result changes only when their arguments do."""
 
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.printing import to_text
 from prefixlint.evaluate.registry import model
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived
 from prefixlint.evaluate.values import Native, Unknown, Value
 

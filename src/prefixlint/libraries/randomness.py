@@ -4,9 +4,9 @@ import ast
 from functools import partial
 
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.iteration import collected, items_of, samples_of
 from prefixlint.evaluate.registry import MODELS, model
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived, origins_of
 from prefixlint.evaluate.syntax import last_name
 from prefixlint.evaluate.values import Builtin, Instance, Native, Seq, Unknown, Value

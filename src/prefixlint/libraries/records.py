@@ -6,10 +6,10 @@ from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.copies import deep_copy, shallow_copy
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.mappings import copied, dict_of
 from prefixlint.evaluate.records import fields_of, shown_fields
 from prefixlint.evaluate.registry import METHODS, method, model
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.values import Dict, Instance, Seq, Unknown, Value, make_key
 from prefixlint.libraries.data_formats import dumped
 

@@ -11,9 +11,9 @@ lazy import regex
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.comparisons import claim
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.printing import to_text
 from prefixlint.evaluate.registry import CONSTANTS, MODELS, Model, model
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import origins_of
 from prefixlint.evaluate.text import Masked, filled_in, position_in, without
 from prefixlint.evaluate.values import Native, Seq, Text, Unknown, Value, known, number

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.calls import call_from_outside
 from prefixlint.evaluate.expressions import evaluate
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.loops import Rounds
 from prefixlint.evaluate.modules import globals_of
 from prefixlint.evaluate.registry import matcher, model
-from prefixlint.evaluate.run import Frame, Place, Run
+from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.syntax import last_name
 from prefixlint.evaluate.unknowns import is_on_road
 from prefixlint.evaluate.values import MISSING, Builtin, Missing, Seq, Unknown, Value, known, number

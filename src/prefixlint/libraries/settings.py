@@ -3,9 +3,9 @@
 from pathlib import PurePath
 
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.modules import globals_of
 from prefixlint.evaluate.registry import constant, model
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.values import MISSING, OUTSIDE, Missing, Native, Unknown, Value, known, make_key
 
 

@@ -13,12 +13,12 @@ from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.attributes import get_attribute
 from prefixlint.evaluate.comparisons import claim
 from prefixlint.evaluate.formats import brace_format, substitute
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.mappings import look_up
 from prefixlint.evaluate.order import order_part, order_shows
 from prefixlint.evaluate.printing import to_text
 from prefixlint.evaluate.registry import METHODS, MODELS, Method, method, model
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.subscripts import Bounds, get_slice
 from prefixlint.evaluate.text import Masked, concatenate, has_placeholder
 from prefixlint.evaluate.values import MISSING, OVER_BUDGET, Native, Seq, Text, Unknown, Value, known, literal

@@ -5,8 +5,8 @@ from prefixlint.evaluate.attributes import get_attribute
 from prefixlint.evaluate.comparisons import is_instance
 from prefixlint.evaluate.decisions import truth
 from prefixlint.evaluate.expressions import evaluate
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.registry import model
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.subscripts import get_item
 from prefixlint.evaluate.values import (
     Builtin,

@@ -33,10 +33,10 @@ from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.attributes import get_attribute
 from prefixlint.evaluate.decisions import truth
 from prefixlint.evaluate.formats import substitute
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.mappings import copied, dict_of, update
 from prefixlint.evaluate.printing import to_text
 from prefixlint.evaluate.registry import MODELS, matcher, model
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import slot_of
 from prefixlint.evaluate.text import concatenate
 from prefixlint.evaluate.values import MISSING, Dict, Missing, Seq, Text, Unknown, Value, known, literal

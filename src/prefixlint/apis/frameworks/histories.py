@@ -1,6 +1,6 @@
 """The conversations that a framework keeps for the program."""
 
-from prefixlint.evaluate.run import Place
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.symbols import slot_of
 from prefixlint.evaluate.values import Seq, Value
 from prefixlint.evaluate.windows import narrowed

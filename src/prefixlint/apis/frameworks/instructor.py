@@ -9,8 +9,8 @@ from prefixlint.apis.markers import KEY
 from prefixlint.apis.objects import LibraryObject, library_call, with_texts
 from prefixlint.cache.models import BEDROCK
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.mappings import copied
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.values import Builtin, Missing, Seq, Unknown, Value, known
 from prefixlint.libraries.jinja import render
 from prefixlint.request import BadMarker, Family, Marker, Section

@@ -12,9 +12,9 @@ from prefixlint.evaluate.attributes import get_attribute
 from prefixlint.evaluate.calls import call_from_outside
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.expressions import evaluate
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.mappings import dict_of, update
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import member_of
 from prefixlint.evaluate.syntax import last_name
 from prefixlint.evaluate.values import Dict, Function, Partial, Seq, Unknown, Value, literal

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from jinja2 import nodes
 
 from prefixlint.evaluate import budget
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.printing import to_text
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.shares import within_share
 from prefixlint.evaluate.symbols import derived, origins_of
 from prefixlint.evaluate.text import EMPTY, concatenate

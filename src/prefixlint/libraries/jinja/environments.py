@@ -3,10 +3,10 @@
 from collections.abc import Hashable
 
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.mappings import copied, update
 from prefixlint.evaluate.printing import to_text
 from prefixlint.evaluate.registry import CONSTANTS, model
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived
 from prefixlint.evaluate.values import MISSING, Dict, Missing, Native, Seq, Text, Unknown, Value, known
 from prefixlint.libraries.dicts import new_dict

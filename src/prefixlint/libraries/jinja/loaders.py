@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from pathlib import PurePath
 
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.mappings import entry
 from prefixlint.evaluate.printing import to_text
 from prefixlint.evaluate.registry import MODELS, model
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.values import MISSING, Native, Seq, Text, Value, known, literal
 from prefixlint.libraries.files import joined
 

@@ -1,8 +1,8 @@
 """In a template, `a.b` and `a["b"]` each fall back on the other, and what is missing is undefined."""
 
 from prefixlint.evaluate.attributes import find_attribute, get_attribute
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.mappings import look_up
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.subscripts import get_item
 from prefixlint.evaluate.values import MISSING, Dict, Function, Instance, Seq, Value, known, literal
 from prefixlint.libraries.jinja.scopes import UNDEFINED

@@ -5,10 +5,10 @@ from jinja2 import nodes
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.decisions import ASSUMED
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.iteration import items_of, rebuilt
 from prefixlint.evaluate.order import UnorderedLoop, order_part
 from prefixlint.evaluate.printing import to_text
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.text import from_parts
 from prefixlint.evaluate.values import MISSING, OVER_BUDGET, Missing, Native, Seq, Value
 from prefixlint.libraries.jinja.expressions import decide, evaluate

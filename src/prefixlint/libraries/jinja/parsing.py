@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 from jinja2 import nodes
 
-from prefixlint.evaluate.run import Frame, Place
+from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.text import Masked, from_parts, position_in
 from prefixlint.evaluate.values import Text, Value, known, literal
 from prefixlint.project.source import Source

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from jinja2 import nodes
 
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.mappings import dict_of
 from prefixlint.evaluate.names import external
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import member_of
 from prefixlint.evaluate.values import UNRESOLVED, Builtin, Dict, Text, Unknown, Value, make_key
 from prefixlint.libraries.dicts import new_dict

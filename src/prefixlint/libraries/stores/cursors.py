@@ -1,8 +1,8 @@
 """How database drivers take a statement and hand back its rows."""
 
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.mappings import dict_of
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import key_of
 from prefixlint.evaluate.values import (
     MISSING,

@@ -2,8 +2,8 @@
 
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.copies import deep_copy
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.registry import MODELS
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.values import Native, Text, Value
 from prefixlint.libraries.data_formats import with_sorted_keys
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from prefixlint.evaluate.run import Place
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.subscripts import get_item
 from prefixlint.evaluate.values import Value, literal
 from prefixlint.libraries.stores.sql_terms import Constant, Parameter, Terms, split

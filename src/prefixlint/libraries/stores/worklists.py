@@ -2,8 +2,8 @@
 
 import re
 
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.iteration import samples_of
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.values import Unknown
 from prefixlint.libraries.stores.selects import Selection
 from prefixlint.libraries.stores.tables import Row, table_named

@@ -21,7 +21,8 @@ from prefixlint.apis.http import send_body
 from prefixlint.cache.models import BEDROCK
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.choices import Choices
-from prefixlint.evaluate.run import Frame, Place, Run
+from prefixlint.evaluate.frames import Frame, Place
+from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.values import Dict
 from prefixlint.libraries.data_formats import from_data
 from prefixlint.project.project import Project

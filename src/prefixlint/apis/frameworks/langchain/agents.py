@@ -30,9 +30,9 @@ from prefixlint.apis.objects import (
 )
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.attributes import find_attribute
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.mappings import copied, entry, update
 from prefixlint.evaluate.registry import model
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.values import MISSING, Builtin, Dict, Seq, Unknown, Value, known, number
 
 _HOOKS = ("dynamic_prompt", "wrap_model_call", "before_model", "before_agent", "after_model")

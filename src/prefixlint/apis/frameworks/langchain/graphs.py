@@ -13,10 +13,10 @@ from prefixlint.apis.objects import LibraryObject, library_call, listed, of_kind
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.attributes import get_attribute
 from prefixlint.evaluate.classes import Class
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.iteration import items_of
 from prefixlint.evaluate.mappings import copied, dict_of, entry
 from prefixlint.evaluate.records import fields_of
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.values import MISSING, Dict, Instance, Seq, Unknown, Value, known
 from prefixlint.span import Span
 

@@ -4,9 +4,9 @@ from prefixlint.apis.frameworks.histories import latest
 from prefixlint.apis.objects import LibraryObject, joined, library_call, listed, of_kind, plain_objects
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.attributes import get_attribute
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.iteration import is_history, items_of
 from prefixlint.evaluate.mappings import copied, dict_of, entry
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import key_of
 from prefixlint.evaluate.values import MISSING, Dict, Missing, Seq, Text, Unknown, Value, known, literal, make_key
 from prefixlint.request import Happening

@@ -14,9 +14,9 @@ from prefixlint.apis.objects import chat_message, library_call, listed
 from prefixlint.cache.models import BEDROCK
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.attributes import get_attribute
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.mappings import copied, dict_of, entry, update
 from prefixlint.evaluate.registry import matcher
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.values import MISSING, Dict, Missing, Seq, Unknown, Value, known
 from prefixlint.request import Family, Section
 from prefixlint.span import Span

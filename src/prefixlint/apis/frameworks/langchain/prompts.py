@@ -8,10 +8,10 @@ from prefixlint.apis.objects import is_function, joined, library_call, listed, o
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.attributes import get_attribute
 from prefixlint.evaluate.formats import brace_format
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.iteration import items_of, rebuilt
 from prefixlint.evaluate.mappings import copied, entry, update
 from prefixlint.evaluate.registry import matcher
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived
 from prefixlint.evaluate.text import from_parts
 from prefixlint.evaluate.values import MISSING, Builtin, Dict, Missing, Seq, Text, Unknown, Value, known, literal

@@ -7,8 +7,8 @@ from prefixlint.apis.frameworks.langchain.messages import PromptValue
 from prefixlint.apis.frameworks.tools import acting_as
 from prefixlint.apis.objects import LibraryObject, parameter_names
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.mappings import dict_of, entry
-from prefixlint.evaluate.run import Place
 from prefixlint.evaluate.symbols import derived
 from prefixlint.evaluate.values import MISSING, Dict, Missing, Seq, Unknown, Value
 lazy from prefixlint.apis.frameworks.langchain.models import as_model
