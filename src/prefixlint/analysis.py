@@ -4,7 +4,7 @@ import gc
 import re
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import prefixlint.apis
@@ -20,7 +20,7 @@ from prefixlint.discover.search import Search
 from prefixlint.discover.sites import find_sites
 from prefixlint.discover.tracing import Tracer
 from prefixlint.evaluate.values import DECLARED_STABLE
-from prefixlint.finding import Finding, InternalError, RequestSite
+from prefixlint.finding import Finding, InternalError, RequestSite, Skipped
 from prefixlint.project.project import Project
 from prefixlint.request import Request, Section, Trace
 from prefixlint.rules.judge import judge
@@ -46,12 +46,15 @@ class Analysis:
     sites: list[RequestSite]
     errors: list[InternalError]
     traces: list[Trace]
+    skipped: set[Skipped] = field(default_factory=set)
+    """Data files and templates that do not parse."""
 
     def add(self, other: Analysis) -> None:
         self.findings += other.findings
         self.sites += other.sites
         self.errors += other.errors
         self.traces += other.traces
+        self.skipped |= other.skipped
 
 
 def analyse(
@@ -94,7 +97,7 @@ def _analyse_whole(
         leads = [lead for section in sections for lead in runner.recall(find_leads, section)]
     requests = [*(node.request for node in search.nodes), *(request for trace in traces for request in trace.requests)]
     traces = [*traces, *Links(runner, callers, search.nodes, traces).traces(leads)]
-    return Analysis(judge(traces, table, counter), _summarise(requests, traces), runner.errors, traces)
+    return Analysis(judge(traces, table, counter), _summarise(requests, traces), runner.errors, traces, runner.skipped)
 
 
 def _summarise(requests: Iterable[Request], traces: list[Trace]) -> list[RequestSite]:

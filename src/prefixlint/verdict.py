@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from prefixlint.baseline import LEVELS, Entry, level_of, match
-from prefixlint.finding import Finding, Notice, RequestSite
+from prefixlint.finding import Finding, Notice, RequestSite, Skipped
 from prefixlint.identity import identify, surroundings
 from prefixlint.project.notebooks import SUFFIX as NOTEBOOK
+from prefixlint.project.notebooks import is_of_cell
 from prefixlint.project.walk import CODE_SUFFIXES
 from prefixlint.ranking import by_loss, by_position
 from prefixlint.result import Result
@@ -41,6 +42,10 @@ class Checked:
         self.sites: list[RequestSite] = [site for site in analysis.sites if self._owns(site.span.path)]
         self._shows_everything = False
 
+    @property
+    def skipped(self) -> set[Skipped]:
+        return {*self.project.skipped, *self.analysis.skipped}
+
     def senders(self) -> list[Sender]:
         analysis = self.analysis
         return senders(self.sites, analysis.traces, analysis.findings, lambda span: surroundings(span, self.project)[0])
@@ -61,7 +66,7 @@ class Checked:
         code = (path for path in project.mentioning(WORD.encode()) if project.source(path))
         texts = (path for path in project.texts_read() if not path.endswith(CODE_SUFFIXES))
         # What was not understood may hold the very fault that a comment is about.
-        has_gaps = self.analysis.errors or project.skipped or not all(site.is_fully_understood for site in sites)
+        has_gaps = self.analysis.errors or self.skipped or not all(site.is_fully_understood for site in sites)
         return self.suppressions.unused(
             filter(self._owns, (*code, *texts)), uses, is_certain=bool(sites and not has_gaps)
         )
@@ -73,7 +78,7 @@ class Checked:
         """Whether this check would have shown the entry's finding, were it still there."""
         path = entry.identity.path
         is_read = self._has_read(path) or not os.path.exists(path)
-        is_skipped = any(file.path == path for file in self.project.skipped)
+        is_skipped = any(file.path == path for file in self.skipped)
         return self.scope.holds(path) and self._owns(path) and self.scope.names(path) and is_read and not is_skipped
 
     @cached_property
@@ -151,10 +156,10 @@ def _add_coverage(result: Result, scopes: Sequence[Scope], checks: Sequence[Chec
     result.errors = sorted({error for each in checks for error in each.analysis.errors})
     result.skipped = sorted({
         *(file for scope in scopes for file in scope.files.skipped),
-        *(file for each in checks for file in each.project.skipped),
+        *(file for each in checks for file in each.skipped),
     })  # fmt: skip
     counted = {path for each in checks for path in each.scope.files.counted}
-    result.files_checked = len(counted - {file.path for file in result.skipped})
+    result.files_checked = len(counted - {file.path for file in result.skipped if not is_of_cell(file.reason)})
     result.files_left_out = len({path for scope in scopes for path in scope.files.left_out} - counted)
     for each in checks:
         result.sources |= {path: each.project.lines(path) for path in _paths_shown(each)}

@@ -34,14 +34,14 @@ def chat(messages, system=GUIDE):
 def check_app(write, handbook):
     """Check an `app.py` that can use `ask`, `chat` and `GUIDE`. A request must be reached from it, more than once."""
 
-    def check_app(code, files=frozendict()):
+    def check_app(code, files=frozendict(), *, may_skip=False):
         # Left with no caller, `chat` would count as traffic that keeps the guide cached.
         model = MODEL + CHAT * ("chat(" in code)
         app = "from model import *\n" + dedent(code)
         write({"model.py": model, "app.py": app, "guide.md": handbook, **files})
         result = check([Path()])
         assert not result.errors
-        assert not result.skipped
+        assert may_skip or not result.skipped
         assert any(len(trace.requests) > 1 and trace.requests[0].callers[1:] for trace in result.analyses[0].traces)
         return result
 

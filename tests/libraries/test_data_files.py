@@ -60,9 +60,38 @@ def test_a_prompt_in_a_packaged_file(check_app, prompt):
     ["a: [", "a: &a [*a]", "a: !!int many", "a: !!bool maybe", "? [1]\n: 2", "a: \x00", "[" * 5000, "a: !!float"],
     ids=lambda text: text[:16].encode().hex(),
 )
-def test_odd_yaml_is_no_error(rules, text):
+def test_odd_yaml_is_no_error(check_app, text):
     app = "import yaml\ndef turn(text):\n    ask(GUIDE + str(yaml.safe_load(open('odd.yaml'))), text)"
-    assert rules(app, {"odd.yaml": text}) == []
+    assert check_app(app, {"odd.yaml": text}, may_skip=True).findings == []
+
+
+LOADING = "import json, jinja2, tomllib, yaml\ndef turn(text):\n    ask(GUIDE + str({}), text)"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "load", "reason"),
+    [
+        ("p.json", '{\n"a": "b",\n}', "json.load(open('p.json'))", "JSON on line 2: Illegal trailing comma"),
+        ("p.json", '{"a": "b\nc"}', "json.loads(Path('p.json').read_text().strip())", "JSON on line 1: Invalid con"),
+        ("p.toml", 'a = 1\nb = "c\n', "tomllib.load(open('p.toml', 'rb'))", "TOML on line 2: Illegal character"),
+        ("p.yaml", "a: 1\nb: Note: c\n", "yaml.safe_load(open('p.yaml'))", "YAML on line 2: mapping values are not"),
+        ("prompts", "a: \x01", "yaml.safe_load(open('prompts'))", "YAML: control characters are not allowed"),
+        ("p.j2", "a\n{% fi %}", "jinja2.Template(open('p.j2').read()).render()", "Jinja on line 2: Encountered unk"),
+    ],
+)
+def test_a_file_that_does_not_parse_is_named(check_app, name, text, load, reason):
+    result = check_app(LOADING.format(load), {name: text}, may_skip=True)
+    [(path, why)] = result.skipped
+    assert (Path(path).name, result.findings, result.files_checked) == (name, [], 2)
+    assert why.startswith(f"not valid {reason}")
+
+
+@pytest.mark.parametrize(
+    "load",
+    ["json.load(open('p.yaml'))", "yaml.safe_load(open('p.yaml').read()[:5])", "json.loads('{')"],
+)
+def test_a_sound_file_is_not_named(rules, load):
+    assert rules(LOADING.format(load), {"p.yaml": "a: [1, 2]"}) == []
 
 
 def test_a_tag_is_never_run(rules):

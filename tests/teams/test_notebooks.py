@@ -71,7 +71,7 @@ def test_a_notebook_imports_the_project_s_modules(notebook, shop, add_clock, ver
 def test_a_broken_cell_is_named_and_the_others_are_checked(notebook, report, cell, fault):
     notebook(SETUP, cell, PROMPT, SEND)
     document = report()
-    assert document["exit"] == 1
+    assert (document["exit"], document["summary"]["files_checked"]) == (1, 1)
     assert document["skipped"] == [{"path": "desk.ipynb", "reason": f"cell 3 has {fault}"}]
 
 

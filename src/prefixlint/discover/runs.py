@@ -10,7 +10,7 @@ from prefixlint.discover.entries import Start, drive
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.choices import Choices
 from prefixlint.evaluate.run import ArrivedError, Run
-from prefixlint.finding import InternalError
+from prefixlint.finding import InternalError, Skipped
 from prefixlint.project.memory import EVERYTHING, TextOf
 from prefixlint.project.project import Project
 lazy from prefixlint.discover.forks import Fork, can_fork
@@ -26,6 +26,7 @@ class Work(NamedTuple):
     answer: Any
     steps: int
     errors: list[InternalError]
+    skipped: set[Skipped]
     opened: Sequence[str] = ()
     """For the work of another process, the files that the report must know of."""
 
@@ -35,6 +36,7 @@ class Runner:
         self.project = project
         self.steps = 0
         self.errors: list[InternalError] = []
+        self.skipped: set[Skipped] = set()
         self._forks: list[Fork[Question, Work]] = []
 
     def prepare(self, start: Start, choices: Choices) -> Run:
@@ -52,6 +54,7 @@ class Runner:
             message = f"{type(error).__name__}: {error} ({Path(frame.filename).name}:{frame.lineno})"
             self.errors.append(InternalError(start.road[-1].span, message))
         self.steps += run.total_steps
+        self.skipped |= run.skipped
         return run
 
     def recall[Answer](self, work_out: Callable[..., Answer], *arguments: Hashable) -> Answer:
@@ -60,6 +63,7 @@ class Runner:
         work = self.project.memory.recall(question, lambda: self._from_forks(question) or self._work(question))
         self.steps += work.steps
         self.errors += work.errors
+        self.skipped |= work.skipped
         answer: Answer = work.answer
         return answer
 
@@ -77,7 +81,7 @@ class Runner:
 
     def _work(self, question: Question) -> Work:
         apart = Runner(self.project)
-        return Work(question[0](apart, *question[1:]), apart.steps, apart.errors)
+        return Work(question[0](apart, *question[1:]), apart.steps, apart.errors, apart.skipped)
 
     def _work_for_another(self, question: Question) -> Work:
         project = self.project

@@ -9,6 +9,7 @@ from msgspec import Struct
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.road import Road, Route
 from prefixlint.evaluate.values import Function, Instance, Unknown, Value
+from prefixlint.finding import Skipped
 from prefixlint.project.project import Project
 from prefixlint.request import Event, Happening, Request
 from prefixlint.span import Span, Step
@@ -87,6 +88,8 @@ class Run:
         """The run stops at the first request that meets it."""
         self.requests: list[Request] = []
         self.events: list[Event] = []
+        self.skipped: set[Skipped] = set()
+        """Data files and templates that do not parse."""
         self.time = 0.0
         self.in_flight: list[tuple[int, Request]] = []
         """The first request of each coroutine that is not yet awaited, with the call depth that holds it."""

@@ -1,6 +1,7 @@
 """JSON, TOML and YAML."""
 
 import json
+import os
 from collections.abc import Callable, Hashable
 from copy import replace
 from functools import lru_cache
@@ -20,6 +21,7 @@ from prefixlint.evaluate.registry import model
 from prefixlint.evaluate.text import from_parts
 from prefixlint.evaluate.values import OVER_BUDGET, Dict, Seq, Text, Unknown, Value, known, literal, number
 from prefixlint.libraries.files import FilePath, OpenFile
+from prefixlint.libraries.unparsed import file_of, skip
 from prefixlint.request import Kind, fingerprint
 from prefixlint.span import Span
 
@@ -28,6 +30,7 @@ MAX_DOCUMENT = 2_000_000
 _WIDEST_GAP = 16
 _MOST_MERGED = 200_000
 """Entries that the `<<` keys of one YAML file copy."""
+_LANGUAGES = frozendict({".json": "JSON", ".toml": "TOML", ".yaml": "YAML", ".yml": "YAML"})
 _HTTP_CLIENTS = ("requests.", "httpx.", "aiohttp.")
 
 
@@ -106,7 +109,7 @@ def with_sorted_keys(value: Value, key: Callable[[Hashable], Any] = str) -> Valu
     return copy(value, 0)
 
 
-def _loader(parse: Callable[[str, Span], Value]) -> Callable[[Call], Value]:
+def _loader(language: str, parse: Callable[[str, Span], Value]) -> Callable[[Call], Value]:
     def load(call: Call) -> Value:
         document = call.get(0, "stream")
         if isinstance(document, OpenFile):
@@ -128,10 +131,27 @@ def _loader(parse: Callable[[str, Span], Value]) -> Callable[[Call], Value]:
         trail = document.parts[0].trail
         try:
             return parse(text, trail[0].span if trail else call.span)
-        except ValueError, LookupError, RecursionError:
+        except (ValueError, LookupError, RecursionError) as error:
+            path, problem = file_of(document, call.run), _syntax_error(error)
+            # Code may try one parser after another, or choose one by a test that was left open.
+            if path and problem and _LANGUAGES.get(os.path.splitext(path)[1], language) == language:
+                skip(path, language, *problem, call.run)
             return call.unknown()
 
     return load
+
+
+def _syntax_error(error: BaseException) -> tuple[int | None, str] | None:
+    """Its line and its reason. A document that is past a limit may well be sound."""
+    match error.__cause__ or error:
+        case json.JSONDecodeError(lineno=line, msg=message) | tomllib.TOMLDecodeError(lineno=line, msg=message):
+            return line, message.removesuffix(" at")
+        case yaml.MarkedYAMLError(problem_mark=mark, problem=str(message)):
+            return mark.line + 1 if mark else None, message
+        case yaml.reader.ReaderError(reason=message):
+            return None, message
+        case _:
+            return None
 
 
 def from_data(data: Any, text: str, start: Span) -> Value:
@@ -202,9 +222,11 @@ def _yaml_document(text: str, start: Span) -> Value:
     return next(iter(_yaml_documents(text, start).items), None)
 
 
-model("json.loads", "json.load", "orjson.loads")(_loader(lambda text, at: from_data(json.loads(text), text, at)))
-model(*(f"{module}.{name}" for module in ("tomllib", "tomli", "toml") for name in ("load", "loads")))(
-    _loader(lambda text, at: from_data(tomllib.loads(text), text, at))
+model("json.loads", "json.load", "orjson.loads")(
+    _loader("JSON", lambda text, at: from_data(json.loads(text), text, at))
 )
-model("yaml.safe_load", "yaml.load", "yaml.full_load", "ruamel.yaml.YAML().load")(_loader(_yaml_document))
-model("yaml.safe_load_all", "yaml.load_all", "ruamel.yaml.YAML().load_all")(_loader(_yaml_documents))
+model(*(f"{module}.{name}" for module in ("tomllib", "tomli", "toml") for name in ("load", "loads")))(
+    _loader("TOML", lambda text, at: from_data(tomllib.loads(text), text, at))
+)
+model("yaml.safe_load", "yaml.load", "yaml.full_load", "ruamel.yaml.YAML().load")(_loader("YAML", _yaml_document))
+model("yaml.safe_load_all", "yaml.load_all", "ruamel.yaml.YAML().load_all")(_loader("YAML", _yaml_documents))

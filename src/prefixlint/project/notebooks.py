@@ -39,6 +39,11 @@ def searchable_code(data: bytes) -> bytes:
     return "\n".join(line for cell in _code_cells(data) for line in cell.lines).encode(errors="replace")
 
 
+def is_of_cell(problem: str) -> bool:
+    """Whether the rest of the notebook was read."""
+    return problem.startswith("cell ")
+
+
 class Notebook(list[str]):
     """The lines of the module."""
 

@@ -11,6 +11,7 @@ from jinja2 import nodes
 from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.text import Masked, from_parts, position_in
 from prefixlint.evaluate.values import Text, Value, known, literal
+from prefixlint.libraries.unparsed import file_of, skip
 from prefixlint.project.source import Source
 from prefixlint.span import Span, Step
 
@@ -88,7 +89,11 @@ def parse(text: Text, options: Mapping[Hashable, Value], place: Place) -> Parsed
         return None
     syntax = (*delimiters.items(), *((name, options.get(name) is True) for name in _SWITCHES))
     document = _document(source, syntax, tuple(_line_spans(text, place.span)))
-    return Parsed(document, masked, is_known=text.known is not None) if document else None
+    if isinstance(document, Document):
+        return Parsed(document, masked, is_known=text.known is not None)
+    if document and (path := file_of(text, place.run)):
+        skip(path, "Jinja", *document, place.run)
+    return None
 
 
 def _line_spans(text: Text, fallback: Span) -> Iterator[Span]:
@@ -111,8 +116,13 @@ def _line_spans(text: Text, fallback: Span) -> Iterator[Span]:
 
 
 @lru_cache(maxsize=256)
-def _document(source: str, syntax: tuple[tuple[str, Any], ...], lines: tuple[Span, ...]) -> Document | None:
+def _document(
+    source: str, syntax: tuple[tuple[str, Any], ...], lines: tuple[Span, ...]
+) -> Document | tuple[int, str] | None:
+    """A syntax error gives its line and its first sentence."""
     try:
         return Document(jinja2.Environment(extensions=_EXTENSIONS, **dict(syntax)).parse(source), lines)
+    except jinja2.TemplateSyntaxError as error:
+        return error.lineno, (error.message or "").partition(". ")[0].removesuffix(".")
     except jinja2.TemplateError, RecursionError, ValueError, AssertionError:  # Jinja asserts that delimiters differ.
         return None
