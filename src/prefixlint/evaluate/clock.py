@@ -20,7 +20,7 @@ _PERIOD_BY_ISO_LENGTH = ((len("2027-01-05 "), DAY), (len("2027-01-05 12:"), HOUR
 
 
 def is_clock(value: Value) -> bool:
-    return type(value) is Unknown and any(origin.kind is Kind.CLOCK for origin in value.origins)
+    return type(value) is Unknown and value.comes_from(Kind.CLOCK)
 
 
 def slowed(value: Unknown, period: float) -> Unknown:
@@ -36,7 +36,7 @@ def slowed(value: Unknown, period: float) -> Unknown:
     return Unknown(key, value.name, value.reason, value.span, origins, unit=value.unit)
 
 
-def untraced(value: Unknown) -> Unknown:
+def at_most_daily(value: Unknown) -> Unknown:
     """What is left after something that may have cut a clock down to a date."""
     return slowed(value, DAY)
 
@@ -45,7 +45,7 @@ def formatted_clock(value: Unknown, pattern: str | None) -> Unknown:
     if not is_clock(value) or (value.unit and pattern is not None and "%" not in pattern[:-1]):
         return value
     if pattern is None:
-        return untraced(value)
+        return at_most_daily(value)
     return printed(value, min((_PERIODS.get(letter, DAY) for letter in _DIRECTIVE.findall(pattern)), default=DAY))
 
 
@@ -70,7 +70,7 @@ def clock_arithmetic(operator: type[ast.operator], left: Value, right: Value, re
             return slowed(clock, clock.unit * (number(right.default) or 0))
         return replace(result, unit=clock.unit)
     if factor is None or factor <= 0 or not clock.unit:
-        return untraced(result) if operator in {ast.FloorDiv, ast.Div} else result
+        return at_most_daily(result) if operator in {ast.FloorDiv, ast.Div} else result
     if operator is ast.Mult:
         return replace(result, unit=clock.unit / factor)
     if operator is ast.Mod:

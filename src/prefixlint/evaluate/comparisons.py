@@ -204,7 +204,9 @@ def is_instance(value: Value, types: Value, place: Place) -> Value:
     if type(value) is Unknown:
         return _unknown_is_instance(value, options, place)
     answers = [_has_type(value, option) for option in options]
-    return True if any(answers) else claim("other", value, types, place) if None in answers else False
+    if any(answers):
+        return True
+    return claim("other", value, types, place) if None in answers else False
 
 
 def _type_name(option: Value) -> str:
@@ -216,9 +218,9 @@ def _has_type(value: Value, option: Value) -> bool | None:
     if type(value) is Instance:
         if type(option) is Class:
             return option in value.cls.mro
-        return any(base.rpartition(".")[2] == name for base in value.cls.external_bases) or (
-            None if not name else name == "BaseModel" and value.cls.is_record
-        )
+        if any(base.rpartition(".")[2] == name for base in value.cls.external_bases):
+            return True
+        return (name == "BaseModel" and value.cls.is_record) if name else None
     if isinstance(value, Native):
         return name in getattr(value, "type_names", ())
     return name in _builtin_types(value)

@@ -1,11 +1,12 @@
 """`value[index]`: reading, writing and deleting."""
 
+import math
 from copy import replace
 from typing import NamedTuple
 
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
-from prefixlint.evaluate.clock import cut_clock, is_clock, untraced
+from prefixlint.evaluate.clock import at_most_daily, cut_clock, is_clock
 from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.iteration import as_growing, is_history, items_of, rebuilt, sample, samples_of
 from prefixlint.evaluate.mappings import look_up, put
@@ -100,7 +101,7 @@ def _unknown_item(owner: Unknown, index: Value, place: Place) -> Value:
         return derived("item", [owner, index], place.span, "str")
     if isinstance(index, int) and not (owner.members and index in owner.members):
         if is_clock(owner):
-            return untraced(owner)
+            return at_most_daily(owner)
         items = samples_of(owner, place).items
         return items[index] if -len(items) <= index < len(items) else sample(owner, index, place)
     return member_of(owner, slot_of(index))
@@ -119,8 +120,9 @@ def get_slice(owner: Value, bounds: Bounds, place: Place) -> Value:
         text = masked.reveal(masked.hide(owner)[cut])
         return without(Kind.CLOCK, text) if 0 < (cut.stop or 0) < _TIMESTAMP_LENGTH else text
     if type(owner) is Unknown and is_clock(owner):
-        is_head = cut and not cut.start and cut.stop
-        return cut_clock(owner, cut.stop if cut.stop > 0 else 99) if cut and is_head else untraced(owner)
+        if cut and not cut.start and cut.stop:
+            return cut_clock(owner, cut.stop if cut.stop > 0 else math.inf)
+        return at_most_daily(owner)
     if type(owner) is Unknown and cut:
         part = derived(f"slice {cut}", [owner], place.span, owner.type)
         part.name = extend_name(owner.name, "[:]")

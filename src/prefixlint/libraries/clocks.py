@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 
 from prefixlint.evaluate.arguments import Call
-from prefixlint.evaluate.clock import HOUR, formatted_clock, is_clock, printed, slowed, untraced
+from prefixlint.evaluate.clock import HOUR, at_most_daily, formatted_clock, is_clock, printed, slowed
 from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.registry import METHODS, MODELS, Method, method, model
 from prefixlint.evaluate.symbols import derived
@@ -53,7 +53,7 @@ def _converted(call: Call) -> Value:
 
 @model("datetime.date.fromtimestamp")
 def _date_of(call: Call) -> Value:
-    return untraced(call.derived())
+    return at_most_daily(call.derived())
 
 
 @model("time.strftime")
@@ -82,7 +82,7 @@ def _isoformat(moment: Unknown, call: Call) -> Value:
 @method("clock", "partition", "rpartition")
 def _partition(moment: Unknown, call: Call) -> Value:
     """Only a timestamp in its usual form can be taken apart. Any piece of another may be a date."""
-    day, separator = untraced(moment), call.get(0, "sep", call.text(" "))
+    day, separator = at_most_daily(moment), call.get(0, "sep", call.text(" "))
     if any(origin.period for origin in moment.origins) or known(separator) not in {"T", " ", ".", "+"}:
         return day
     head, tail = (day, moment) if known(separator) in {"T", " "} else (moment, day)
@@ -128,7 +128,7 @@ def _whole_seconds(span: Unknown, call: Call) -> Value:
 
 @method("clock", "date", "weekday", "isoweekday", "isocalendar", "toordinal", "tzname", "format", "floor")
 def _day(moment: Unknown, _call: Call) -> Value:
-    return untraced(moment)
+    return at_most_daily(moment)
 
 
 def _field(period: float) -> Method:
