@@ -8,7 +8,7 @@ import re
 from prefixlint.discover.references import Spot, references
 from prefixlint.discover.sites import aliases_of, name_pattern
 from prefixlint.evaluate.road import Hop
-from prefixlint.evaluate.syntax import SELVES, last_name
+from prefixlint.evaluate.syntax import DEFS, SELVES, Def, last_name
 from prefixlint.project.imports import stem_of
 from prefixlint.project.project import Project
 from prefixlint.project.source import Source, remembered
@@ -44,7 +44,7 @@ class Callers:
         spots = (spot for name in names for spot in self._spots(name.encode(), source, [_module_word(source)]))
         return [spot.hop for spot in spots if spot.call]
 
-    def _search(self, hop: Hop, function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[Hop]:
+    def _search(self, hop: Hop, function: Def) -> list[Hop]:
         name = function.name.encode()
         if hop.classes:
             cls = hop.classes[-1]
@@ -84,7 +84,7 @@ def _module_word(source: Source) -> bytes:
     return os.fsencode(os.path.basename(stem_of(source.path)))
 
 
-def _may_call_method(spot: Spot, cls: ast.ClassDef, function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+def _may_call_method(spot: Spot, cls: ast.ClassDef, function: Def) -> bool:
     node = spot.hop.node
     if not isinstance(node, ast.Attribute):
         return False
@@ -101,7 +101,7 @@ def _may_call_method(spot: Spot, cls: ast.ClassDef, function: ast.FunctionDef | 
     return _fits(spot, function, given=0 if is_static else 1)
 
 
-def _may_call_function(spot: Spot, home: Source, function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+def _may_call_function(spot: Spot, home: Source, function: Def) -> bool:
     """Elsewhere it is reached by an import, of its name or of a module or package on its path."""
     node, source = spot.hop.node, spot.hop.source
     if isinstance(node, ast.Attribute):
@@ -120,7 +120,7 @@ def _is_defined_around(hop: Hop) -> bool:
     """Whether the module, or a function around a name, has a function of that name."""
     bodies = [
         hop.source.tree.body,
-        *(scope.body for scope in hop.scopes if isinstance(scope, ast.FunctionDef | ast.AsyncFunctionDef)),
+        *(scope.body for scope in hop.scopes if isinstance(scope, DEFS)),
     ]
     return any(getattr(statement, "name", None) == last_name(hop.node) for body in bodies for statement in body)
 
@@ -135,7 +135,7 @@ def _imports(source: Source, _node: None) -> set[tuple[str, str]]:
     return found
 
 
-def _fits(spot: Spot, function: ast.FunctionDef | ast.AsyncFunctionDef, given: int) -> bool:
+def _fits(spot: Spot, function: Def, given: int) -> bool:
     """Whether the arguments suit the function. A use that is no call must hand the function on."""
     call, args = spot.call, function.args
     if call is None:

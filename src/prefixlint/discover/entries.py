@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.calls import call_from_outside
+from prefixlint.evaluate.choices import Choices
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.definitions import make_function
 from prefixlint.evaluate.fields import LazyFields
@@ -37,6 +38,19 @@ class Start(NamedTuple):
     @property
     def hops(self) -> Road:
         return (self.maker, *self.road) if self.maker else (*self.road, *self.beyond)
+
+
+class Manner(NamedTuple):
+    """How a road was got along."""
+
+    is_forced: bool = False
+    """Even known tests were overruled."""
+    earlier: tuple[Choices, ...] = ()
+    """The choices of runs that came before."""
+    alternates: bool = False
+
+    def choices(self) -> Choices:
+        return Choices(self.earlier, alternate=self.alternates, force=self.is_forced)
 
 
 def drive(start: Start, run: Run, passes: int = budget.PASSES) -> None:

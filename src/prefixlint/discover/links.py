@@ -10,7 +10,7 @@ from prefixlint.discover.leads import Lead, watch
 from prefixlint.discover.prompts import PromptSite
 from prefixlint.discover.purses import Purse
 from prefixlint.discover.runs import Runner
-from prefixlint.discover.scouting import Node
+from prefixlint.discover.tree import RoadNode
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.calls import call_value
 from prefixlint.evaluate.frames import Place
@@ -39,7 +39,7 @@ class Slot(NamedTuple):
 
 
 class Links:
-    def __init__(self, runner: Runner, callers: Callers, nodes: list[Node], traces: list[Trace]) -> None:
+    def __init__(self, runner: Runner, callers: Callers, nodes: list[RoadNode], traces: list[Trace]) -> None:
         self._runner = runner
         self._callers = callers
         self._purse = Purse(runner, steps=LINKING_STEPS, free=FREE_STEPS)
@@ -76,7 +76,7 @@ def _origin_spans(requests: Iterable[Request]) -> set[Span]:
     return {origin.span for part in parts for origin in part.origins}
 
 
-def _find_slot(nodes: list[Node], section: Section) -> Slot | None:
+def _find_slot(nodes: list[RoadNode], section: Section) -> Slot | None:
     for node in sorted((node for node in nodes if node.is_marked), key=lambda node: len(node.road)):
         for part in (part for block in node.request.section(section) for part in block.parts):
             name = root_of(part.name)

@@ -8,7 +8,8 @@ from prefixlint.discover.callers import Callers
 from prefixlint.discover.entries import Start
 from prefixlint.discover.purses import Purse
 from prefixlint.discover.runs import Runner
-from prefixlint.discover.scouting import Node, scout, sets_markers
+from prefixlint.discover.scouting import may_set_markers, scout
+from prefixlint.discover.tree import RoadNode
 from prefixlint.evaluate.road import Hop
 from prefixlint.evaluate.syntax import last_name
 from prefixlint.project.subclasses import subclasses
@@ -30,34 +31,34 @@ class Search:
         self._runner = runner
         self._callers = callers
         self._purses = {key: Purse(runner, steps=steps, free=FREE_STEPS) for key, steps in SCOUTING_STEPS.items()}
-        self._claims: dict[Hashable, Node | None] = {}
+        self._claims: dict[Hashable, RoadNode | None] = {}
         self._subclass_purse = Purse(runner, steps=SCOUTING_STEPS[False], free=FREE_STEPS)
         self._handed_markers: set[Hashable] = set()
-        self._bases: dict[Hashable, Node] = {}
-        self.nodes: list[Node] = []
+        self._bases: dict[Hashable, RoadNode] = {}
+        self.nodes: list[RoadNode] = []
         # Sites near each other need the same files parsed, so each process takes one end of the list.
         with runner.ahead([(scout, Start((site,)), False) for site in sites[:0:-1]], steps=len(sites) * FREE_STEPS):
             self.roots = [node for site in sites if (node := self._scout(Start((site,))))]
         self._climb()
         self.roots += [node for base in self.nodes.copy() for node in self._as_subclasses(base)]
 
-    def _scout(self, start: Start, *, is_forced: bool = False) -> Node | None:
+    def _scout(self, start: Start, *, is_forced: bool = False) -> RoadNode | None:
         sighting = self._runner.recall(scout, start, is_forced)
         if sighting is None:
             return None
-        self.nodes.append(node := Node(start, *sighting))
+        self.nodes.append(node := RoadNode(start, *sighting))
         is_for_claude = node.request.family is Family.CLAUDE and bool(self._runner.project.mentioning(b"cache_control"))
         node.may_be_marked = node.is_marked or (
-            node.takes_parameter and (is_for_claude or sets_markers(start.road[-1]))
+            node.takes_parameter and (is_for_claude or may_set_markers(start.road[-1]))
         )
         return node
 
     def _climb(self) -> None:
         """Claude's roads come before others, since their callers may yet set a marker."""
         order = count()
-        waiting: list[tuple[bool, bool, int, int, Node]] = []
+        waiting: list[tuple[bool, bool, int, int, RoadNode]] = []
 
-        def add(node: Node) -> None:
+        def add(node: RoadNode) -> None:
             is_claude = node.is_marked or node.request.family is Family.CLAUDE
             heapq.heappush(
                 waiting, (not is_claude, not (node.takes_parameter or node.is_agent), len(node.road), next(order), node)
@@ -69,7 +70,7 @@ class Search:
             for above in self._extend(heapq.heappop(waiting)[-1]):
                 add(above)
 
-    def _as_subclasses(self, node: Node) -> Iterator[Node]:
+    def _as_subclasses(self, node: RoadNode) -> Iterator[RoadNode]:
         """Each subclass that gives its own prompt is scouted from the first method of its base class on the road."""
         hop = node.road[0]
         if hop.classes and node.is_cached and not node.takes_parameter and node.is_left_to_subclasses:
@@ -81,7 +82,7 @@ class Search:
                     if found and (found.is_suspect or found.known_length != node.known_length):
                         yield found
 
-    def _extend(self, node: Node) -> Iterator[Node]:
+    def _extend(self, node: RoadNode) -> Iterator[RoadNode]:
         road, purse, path = node.road, self._purses[node.may_be_marked], node.road[-1].source.path
         is_small = self._runner.steps < SMALL_STEPS
         # Another request of this function got a marker from a caller, so this one is worth a look at any price.
@@ -129,7 +130,7 @@ def _overrides(callee: Hop, caller: Hop, steps: int) -> bool:
     return steps < FREE_STEPS // 2 and any(cls.name in bases for cls in caller.classes[-1:])
 
 
-def _may_learn(node: Node) -> bool:
+def _may_learn(node: RoadNode) -> bool:
     """A caller that hands nothing on can still show the loop that sends, and what is done between its turns."""
     if node.takes_parameter or (node.steps < FREE_STEPS and node.is_marked):
         return True

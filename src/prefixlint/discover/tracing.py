@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
+from prefixlint.discover.attempts import Attempt, marker_spans, run_in_full
 from prefixlint.discover.callers import Callers
-from prefixlint.discover.entries import Start
+from prefixlint.discover.entries import Manner, Start
 from prefixlint.discover.purses import Purse
 from prefixlint.discover.runs import Runner
-from prefixlint.discover.scouting import Manner, Node, passes
-from prefixlint.evaluate import budget
-from prefixlint.evaluate.choices import Choices
+from prefixlint.discover.scouting import was_sent_through
+from prefixlint.discover.tree import RoadNode
 from prefixlint.request import Family, Request, Section, Trace
 from prefixlint.span import Span
 
@@ -24,31 +22,7 @@ SMALL_STEPS = 9_000
 TINY_STEPS = 40
 _SCOUTS_PER_RUN = 6
 """About how much dearer a full run is."""
-
-
-class Outcome(NamedTuple):
-    trace: Trace
-    choices: Choices
-    steps: int
-
-
-@dataclass
-class Attempt:
-    """The runs of one road from one start."""
-
-    node: Node
-    start: Start
-    manner: Manner
-    outcomes: list[Outcome] = field(default_factory=list)
-    is_stale: bool = False
-    """The last run showed nothing new."""
-
-    def next_manner(self) -> Manner | None:
-        last = self.outcomes[-1].choices
-        if last.has_more and len(self.outcomes) < budget.RUNS and not (self.is_stale or last.alternate):
-            return self.manner._replace(earlier=(*self.manner.earlier, *(each.choices for each in self.outcomes)))
-        is_worth_it = self.outcomes[0].choices.could_alternate and not last.alternate
-        return self.manner._replace(alternates=True) if is_worth_it else None
+_LEAST_SCOUTS_PER_RUN = 3
 
 
 class Tracer:
@@ -64,13 +38,13 @@ class Tracer:
         self._is_large = False
         self.traces: list[Trace] = []
 
-    def trace(self, roots: list[Node], progress: Callable[[int, int], None] | None = None) -> list[Trace]:
+    def trace(self, roots: list[RoadNode], progress: Callable[[int, int], None] | None = None) -> list[Trace]:
         """A road is run only if no longer one that goes through it has sent its request."""
-        below = {above: node for root in roots for node in _tree(root) for above in node.above}
-        waiting = [node for root in roots for node in _tree(root) if not node.above]
+        below = {above: node for root in roots for node in root.and_above() for above in node.above}
+        waiting = [node for root in roots for node in root.and_above() if not node.above]
         self._is_large = self._runner.steps + _SCOUTS_PER_RUN * sum(node.steps for node in waiting) > 2 * SMALL_STEPS
-        traced: set[Node] = set()
-        tried: set[Node] = set()
+        traced: set[RoadNode] = set()
+        tried: set[RoadNode] = set()
         while waiting:
             waiting.sort(key=_promise)
             with self._sharing([(node, node.start, node.manner) for node in self._likely(waiting)]):
@@ -78,7 +52,7 @@ class Tracer:
                     if progress:
                         progress(len(tried), len(tried) + len(waiting) - done)
                     tried.add(node)
-                    reached: Node | None = node if self._trace(node) else None
+                    reached: RoadNode | None = node if self._trace(node) else None
                     while reached:
                         traced.add(reached)
                         reached = below.get(reached)
@@ -92,19 +66,19 @@ class Tracer:
                     self._go_on(attempt, manner)
         return self.traces
 
-    def _likely(self, nodes: list[Node]) -> list[Node]:
+    def _likely(self, nodes: list[RoadNode]) -> list[RoadNode]:
         """Those that will probably be run as they are. A wrong guess only costs time."""
-        unique = set({_kind(node) if _is_bare(node) else node: node for node in reversed(nodes)}.values())
+        unique = set({_kind(node) if node.is_bare else node: node for node in reversed(nodes)}.values())
         worth_it = (node for node in nodes if node in unique and node.may_lose and self._affords(node))
-        return [node for node in worth_it if _is_bare(node) or not _needs_a_maker(node)]
+        return [node for node in worth_it if node.is_bare or not node.needs_a_maker]
 
-    def _sharing(self, runs: list[tuple[Node, Start, Manner]]) -> AbstractContextManager[None]:
+    def _sharing(self, runs: list[tuple[RoadNode, Start, Manner]]) -> AbstractContextManager[None]:
         """A second process takes every other run, and then works back from the end."""
         theirs = [*runs[1::2], *reversed(runs[2::2])]
-        questions = [(_run_in_full, start, manner, self._is_thrifty(node)) for node, start, manner in theirs]
+        questions = [(run_in_full, start, manner, self._is_thrifty(node)) for node, start, manner in theirs]
         return self._runner.ahead(questions, steps=_SCOUTS_PER_RUN * sum(node.steps for node, _, _ in runs[1::2]))
 
-    def _trace(self, node: Node) -> bool:
+    def _trace(self, node: RoadNode) -> bool:
         if node.start.subclass:
             return self._affords(node) and self._begin(node.start, node)
         if self._is_covered(node):
@@ -114,40 +88,42 @@ class Tracer:
                 return True
             if self._is_repeat(node) or not self._affords(node):
                 return False
-            if _is_bare(node):
+            if node.is_bare:
                 return self._begin(node.start, node)
         return self._trace_instances(node) or self._begin(node.start, node)
 
-    def _is_thrifty(self, node: Node) -> bool:
+    def _is_thrifty(self, node: RoadNode) -> bool:
         return (self._is_large or self._runner.steps > SMALL_STEPS) and node.steps > TINY_STEPS
 
-    def _affords(self, node: Node) -> bool:
+    def _affords(self, node: RoadNode) -> bool:
         """A changing value that a scout has seen is always looked into."""
-        estimate = 0 if node.is_suspect else None if _is_bare(node) else 3 * node.steps
-        return self._purses[node.may_be_marked].affords(node.road[-1].source.path, estimate)
+        estimate = None if node.is_bare else _LEAST_SCOUTS_PER_RUN * node.steps
+        return node.is_suspect or self._purses[node.may_be_marked].affords(node.road[-1].source.path, estimate)
 
-    def _is_covered(self, node: Node) -> bool:
+    def _is_covered(self, node: RoadNode) -> bool:
         """Whether a run from the same entry has already gone along this road."""
         through = next((hop.source.path for hop in node.road[:-1] if hop.is_called), node.request.span.path)
         # Several sites can end in one helper that posts.
         hops = node.road[:-1] if node.request.span[:2] == node.road[-1].span[:2] else node.road
         return any(
-            len(request.callers) == len(node.request.callers) and passes(request, hops)
+            len(request.callers) == len(node.request.callers) and was_sent_through(request, hops)
             for request in self._sent.get((node.request.span, through), ())
         )
 
-    def _is_twin(self, node: Node) -> bool:
+    def _is_twin(self, node: RoadNode) -> bool:
         """Whether the same caller was run to a provider that caches all there is to lose, history included."""
         return not (node.is_marked or node.is_suspect) and node.road[0].node in self._judged_entries
 
-    def _is_repeat(self, node: Node) -> bool:
+    def _is_repeat(self, node: RoadNode) -> bool:
         """A provider's `invoke`, `stream` and their async twins add nothing of their own, so one stands for all."""
+        if not node.is_bare:
+            return False
         kind = _kind(node)
-        is_repeat = _is_bare(node) and kind in self._bare
-        self._bare.update([kind] if _is_bare(node) else ())
+        is_repeat = kind in self._bare
+        self._bare.add(kind)
         return is_repeat
 
-    def _begin(self, start: Start, node: Node) -> bool:
+    def _begin(self, start: Start, node: RoadNode) -> bool:
         """A scout skips work, so a test that it left open may now be known, and lead off the road."""
         manners = [node.manner] if start.maker else [node.manner, node.manner._replace(is_forced=True)]
         for manner in dict.fromkeys(manners):
@@ -163,14 +139,14 @@ class Tracer:
 
     def _go_on(self, attempt: Attempt, manner: Manner) -> None:
         if self._may_go_on(attempt):
-            seen = set().union(*(_features(each.trace.requests) for each in attempt.outcomes))
-            attempt.is_stale = _features(self._run(attempt, manner)) <= seen and self._is_thrifty(attempt.node)
+            self._run(attempt, manner)
+            attempt.is_stale = self._is_thrifty(attempt.node) and attempt.has_repeated_itself()
             self._unfinished.append(attempt)
 
     def _run(self, attempt: Attempt, manner: Manner) -> list[Request]:
         node = attempt.node
         with self._purses[node.may_be_marked].paying(node.road[-1].source.path):
-            outcome = self._runner.recall(_run_in_full, attempt.start, manner, self._is_thrifty(node))
+            outcome = self._runner.recall(run_in_full, attempt.start, manner, self._is_thrifty(node))
         attempt.outcomes.append(outcome)
         if requests := outcome.trace.requests:
             self.traces.append(Trace(requests, node.has_callers or bool(node.above), outcome.trace.is_served))
@@ -181,10 +157,10 @@ class Tracer:
                 self._sent.setdefault((request.span, path), []).append(request)
         return requests
 
-    def _trace_instances(self, node: Node) -> bool:
+    def _trace_instances(self, node: RoadNode) -> bool:
         """For a method that nothing calls, `self` is each instance that the project makes."""
         hop, runner = node.road[0], self._runner
-        if not _needs_a_maker(node):
+        if not node.needs_a_maker:
             return False
         ceiling = runner.steps + RUNNING_STEPS[node.is_marked] // 2
         makers = self._callers.makers(hop.source, hop.classes[-1])
@@ -196,29 +172,14 @@ class Tracer:
         return any(made)
 
 
-def _tree(node: Node) -> list[Node]:
-    return [node, *(each for above in node.above for each in _tree(above))]
+def _kind(node: RoadNode) -> Hashable:
+    return node.road[0].source.path, node.request.family, marker_spans(node.request)
 
 
-def _is_bare(node: Node) -> bool:
-    """Whether a road only hands on the prompt that it is given."""
-    return node.takes_parameter and not node.is_suspect and node.known_length < 400
-
-
-def _kind(node: Node) -> Hashable:
-    return node.road[0].source.path, node.request.family, _markers(node.request)
-
-
-def _needs_a_maker(node: Node) -> bool:
-    """Whether its road starts in a method that nothing calls."""
-    hop = node.road[0]
-    return bool(hop.classes and hop.function and hop.function.name != "__init__" and not node.has_callers)
-
-
-def _promise(node: Node) -> tuple[bool, bool, bool, bool, int]:
+def _promise(node: RoadNode) -> tuple[bool, bool, bool, bool, int]:
     return (
         not node.is_suspect,
-        _is_bare(node),
+        node.is_bare,
         not node.is_agent,
         node.request.family is not Family.CLAUDE,
         -node.known_length,
@@ -229,22 +190,3 @@ def _caches_its_history(request: Request) -> bool:
     marked = [request.blocks[index] for index, marker in request.markers() if not marker.implicit]
     has_history = any(block.role == "assistant" for block in request.blocks)
     return bool(marked) and (marked[-1].section is Section.MESSAGES or not has_history)
-
-
-def _markers(request: Request) -> frozenset[Span]:
-    return frozenset(marker.span for _, marker in request.markers() if not marker.implicit)
-
-
-def _run_in_full(runner: Runner, start: Start, manner: Manner, is_thrifty: bool) -> Outcome:
-    run = runner.prepare(start, manner.choices())
-    if is_thrifty:
-        run.patience, run.settle_steps = budget.THRIFTY_STEPS, budget.SETTLE_STEPS // 2
-    runner.drive(start, run)
-    return Outcome(Trace(run.requests, is_served=run.is_served), run.choices, run.total_steps)
-
-
-def _features(requests: list[Request]) -> set[Hashable]:
-    """What a rule could find fault with."""
-    found: set[Hashable] = {(request.span, request.model, _markers(request)) for request in requests}
-    parts = (part for request in requests[-2:] for block in request.blocks for part in block.parts)
-    return found | {origin.span for part in parts for origin in part.origins}
