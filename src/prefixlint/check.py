@@ -16,7 +16,16 @@ lazy from prefixlint.cache.models import ModelSettingError, ModelTable
 lazy from prefixlint.cache.tokens import ExactCountError, TokenCounter
 lazy from prefixlint.project.project import Project
 
-__all__ = ["Options", "Result", "analyse_paths", "check", "check_projects", "model_table", "open_project"]
+__all__ = [
+    "Options",
+    "Result",
+    "analyse_paths",
+    "check",
+    "check_projects",
+    "check_whole",
+    "model_table",
+    "open_project",
+]
 
 type Progress = Callable[[int, int], None]
 """Told how many requests have been followed, and how many there are."""
@@ -60,12 +69,17 @@ def analyse_projects(
 
 
 def analyse_paths(paths: Iterable[Path], options: Options = Options()) -> Analysis:
-    """The analysis of the whole project that the paths lie in, with nothing filtered out."""
+    return check_whole(paths, options).analysis
+
+
+def check_whole(paths: Iterable[Path], options: Options = Options()) -> Checked:
+    """The whole project that the paths lie in, with nothing filtered out."""
     scope, *others = find_scopes(list(paths) or [Path()], options)
     for stranger in others:
         if stranger.named and stranger not in scope.family() and scope not in stranger.family():
             raise UserError(f"the paths lie in different projects, `{scope.root}` and `{stranger.root}`")
-    return _analyse(scope, open_project(scope), options)
+    project = open_project(scope)
+    return Checked(scope, project, _analyse(scope, project, options))
 
 
 def model_table(settings: Settings) -> ModelTable:

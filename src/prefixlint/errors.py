@@ -9,6 +9,8 @@ class UserError(Exception):
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
-    """Say that a name is unknown, and which known one it may be a slip for."""
-    matches = get_close_matches(name, sorted(known), n=1)
+    """Say that a name is unknown, and which known one it may be a slip or a short name for."""
+    typed, names = name.lower(), sorted(known)
+    longer = [each for each in names if typed in each.split("-")]
+    matches = get_close_matches(typed, longer, n=1, cutoff=0) or get_close_matches(typed, names, n=1)
     return f"unknown {kind} `{name}`" + (f"; did you mean `{matches[0]}`?" if matches else "")

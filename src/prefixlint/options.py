@@ -44,6 +44,8 @@ def disabled_rules(settings: Settings, options: Options) -> frozenset[str]:
         enabled = _rules("select", settings.select, settings)
     enabled |= _rules("extend-select", settings.extend_select, settings)
     enabled -= _rules("ignore", settings.ignore, settings)
+    if options.select == () and not options.extend_select:
+        raise UserError("`--select` names no rule, so nothing would be reported")
     if options.select is not None:
         enabled = _rules("--select", options.select, settings)
     enabled |= _rules("--extend-select", options.extend_select, settings)

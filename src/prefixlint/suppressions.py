@@ -14,7 +14,9 @@ from prefixlint.rules.unused_ignore import unused_ignore
 from prefixlint.span import Span
 
 WORD = "prefixlint:"
-_DIRECTIVE = rf"\s*{WORD}\s*(?P<file>file-)?ignore\b(?:\s*\[(?P<rules>[^\[\]]*)\])?"
+_OF_OTHER_LINTERS = r"(?:disable|noqa|skip)\b"
+"""These suppress nothing, and are read so that the user hears of it."""
+_DIRECTIVE = rf"\s*{WORD}\s*(?:(?P<file>file-)?ignore\b(?:\s*\[(?P<rules>[^\[\]]*)\])?|{_OF_OTHER_LINTERS})"
 _MOST_ON_A_LINE = 50
 _HASH = r"(?<!\{)#"
 _JINJA = r"\{#[-+]?"

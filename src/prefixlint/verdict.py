@@ -21,6 +21,8 @@ lazy from prefixlint.project.project import Project
 lazy from prefixlint.prompt_files import resting_on
 lazy from prefixlint.rules.breakpoint_removed import Sender, compare, senders
 
+_NOT_LOADED = "not a .py file or a notebook, and no code was seen to load it"
+
 
 class Earlier(NamedTuple):
     """What a check of the commit of `--since` found."""
@@ -158,6 +160,9 @@ def _add_coverage(result: Result, scopes: Sequence[Scope], checks: Sequence[Chec
         *(file for scope in scopes for file in scope.files.skipped),
         *(file for each in checks for file in each.skipped),
     })  # fmt: skip
+    accounted = {*(file.path for file in result.skipped), *(p for each in checks for p in each.project.texts_read())}
+    unread = {path for scope in scopes for path in scope.named_texts} - accounted
+    result.skipped += (Skipped(path, _NOT_LOADED) for path in sorted(unread))
     counted = {path for each in checks for path in each.scope.files.counted}
     result.files_checked = len(counted - {file.path for file in result.skipped if not is_of_cell(file.reason)})
     result.files_left_out = len({path for scope in scopes for path in scope.files.left_out} - counted)

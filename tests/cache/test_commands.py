@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import pytest
 from click.testing import CliRunner
 
+from prefixlint.analysis import Analysis
 from prefixlint.cli.group import cli
 from prefixlint.request import Block, Family, Marker, Part, Request, Section
 from prefixlint.span import Span
@@ -112,8 +113,8 @@ def test_each_request_under_a_path_is_priced(project, monkeypatch):
         sent("app.py", 4, policy, model=None),
         sent("other.py", 1, policy),
     ]
-    analysis = SimpleNamespace(traces=[SimpleNamespace(requests=requests)])
-    monkeypatch.setattr("prefixlint.cli.cost.analyse_paths", lambda _: analysis)
+    analysis = Analysis([], [], [], [SimpleNamespace(requests=requests)])
+    monkeypatch.setattr("prefixlint.check.analyse", lambda *_: analysis)
 
     sound, changing_tail, changing_head, no_model = as_json("cost app.py --calls 11")["requests"]
     assert (sound["tokens_read"], sound["plans"][1]["multiple"]) == (sound["tokens"], 2.25)

@@ -13,6 +13,7 @@ import tiktoken.registry
 
 from prefixlint.cache.models import ModelTable
 from prefixlint.cache.tokens import ExactCountError, TokenCounter
+from prefixlint.errors import UserError
 from prefixlint.request import Block, Part, Section
 
 CL100K_ADDRESS = b"https://openaipublic.blob.core.windows.net/encodings/cl100k_base.tiktoken"
@@ -75,6 +76,16 @@ def test_claude_is_asked_once_under_its_makers_id(server):
 def test_nothing_is_sent_without_exact_or_for_unknown_text(server):
     count("claude-sonnet-4-6", "One.", counter=TokenCounter())
     count("claude-sonnet-4-6", "One.", None)
+    assert server.seen == []
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"), [("ANTHROPIC_BASE_URL", "http://127.0.0.1:PORT"), ("ANTHROPIC_API_KEY", "not-a-key\n")]
+)
+def test_a_slip_in_the_environment_is_named(server, monkeypatch, variable, value):
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(UserError, match=variable):
+        count("claude-sonnet-4-6", "One.")
     assert server.seen == []
 
 

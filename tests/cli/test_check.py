@@ -139,3 +139,18 @@ def test_a_check_writes_nothing(root, verdict):
     before = set(root.rglob("*"))
     assert verdict() == FAULTY
     assert set(root.rglob("*")) == before
+
+
+def test_a_named_file_that_nothing_read_is_not_called_clean(write, run):
+    write({"bot.ts": ""})
+    assert "bot.ts: skipped: not a .py file" in run("check", "bot.ts").stdout
+    assert "skipped nothing" in run("check", "system.md", "pyproject.toml").stdout
+    assert "skipped nothing" in run("check", "--force-exclude", "bot.ts").stdout
+
+
+@pytest.mark.parametrize("command", ["explain", "cost"])
+def test_a_command_with_no_verdict_names_skipped_files_and_needs_no_baseline(write, run, command):
+    write({"other.py": "def (", "pyproject.toml": '[tool.prefixlint]\nbaseline = "not-yet.json"'})
+    done = run(command, "app.py:5:12")
+    assert (done.exit_code, done.stdout[:8]) == (0, "app.py:5")
+    assert done.stderr.startswith("other.py: skipped: syntax error")

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -32,6 +34,15 @@ def check_gives(monkeypatch):
         (["check", "--nope"], "--nope"),
         (["--nope"], "--nope"),
         (["chek"], "unknown command `chek`; did you mean `check`?"),
+        (["bad"], "did you mean `prefixlint check bad`?"),
+        (["help"], "did you mean `--help`?"),
+        (["rule", "clock"], "did you mean `clock-in-prefix`?"),
+        (["rule", "TTL-ORDER"], "did you mean `ttl-order`?"),
+        (["check", "--select", ""], "`--select` names no rule"),
+        (["check", "-o", "app.py"], "the name of code or settings"),
+        (["replay", "log.jsonl", "--html", "pyproject.toml"], "the name of code or settings"),
+        (["check", "--write-baseline", "a.json", "-o", "./a.json"], "would be overwritten"),
+        (["replay", "log.jsonl", "--html", "a.html", "-o", "a.html"], "would be overwritten"),
         (["group"], "unknown command `group`"),
         (["check", "--select", "clock-in-prefx"], "`--select`: unknown rule `clock-in-prefx`; did you mean `clock-"),
         (["check", "--output-format", "xml"], "--output-format"),
@@ -66,6 +77,11 @@ def test_version_and_help(run):
     assert run("-V").stdout == run("check", "-V").stdout == f"prefixlint {__version__}\n"
     commands = {line.split()[0] for line in run("--help").stdout.partition("Commands:\n")[2].splitlines()}
     assert commands >= {"check", "cost", "models", "rule"}
+
+
+def test_it_runs_as_a_module():
+    printed = subprocess.check_output([sys.executable, "-m", "prefixlint", "-V"], text=True)
+    assert printed == f"prefixlint {__version__}\n"
 
 
 def test_rule_lists_and_explains(run):

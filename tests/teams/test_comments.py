@@ -43,6 +43,7 @@ def test_a_template_takes_a_comment_and_hears_when_it_is_unused(write, edit, ver
     [
         ("ignore[clock-in-prefx]", "did you mean `clock-in-prefix`?"),
         ("ignore", "names no rule"),
+        ("disable=clock-in-prefix", "names no rule in `ignore[...]`"),
         ("ignore[clock-in-prefix, ttl-order]", "no finding of `ttl-order`"),
     ],
 )

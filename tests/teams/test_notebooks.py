@@ -40,6 +40,15 @@ def test_a_finding_has_its_cell_and_line(notebook, report, run, path, indent):
     assert run("check", "--force-exclude", path).stdout.startswith(f"{path}:cell 3:4:15: error[clock-in-prefix]")
 
 
+@pytest.mark.parametrize("command", ["explain", "cost"])
+def test_other_commands_take_and_give_cells(notebook, run, command):
+    notebook(SETUP, PROMPT, SEND)
+    assert run(command, "desk.ipynb:cell 3:4:15").stdout.startswith("desk.ipynb:cell 4:4")
+    (request,) = json.loads(run(command, "desk.ipynb", "--output-format", "json").stdout)["requests"]
+    assert (request["cell"], request["line"]) == (4, 4)
+    assert "no code on line 1 of cell 1" in run(command, "desk.ipynb:cell 1:1").stderr
+
+
 def test_ci_gets_the_line_of_the_stored_file(notebook, run):
     file = notebook(SETUP, PROMPT + "  # Grüße", SEND)
     (issue,) = json.loads(run("check", "--output-format", "gitlab").stdout)

@@ -179,3 +179,11 @@ def test_a_site_whose_prefix_is_not_known_is_not_sent(verify, server, write, han
     write({"app.py": SITE.replace('"text": Path', '"text": time.ctime() + Path'), "rules.md": handbook})
     assert words in verify(arguments=[target, "-y"]).stderr
     assert not server.seen
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1:{port}", "http://127.0.0.1:PORT"])
+def test_a_malformed_address_is_named(verify, server, monkeypatch, address):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", address.format(port=server.server_port))
+    result = verify()
+    assert (result.exit_code, server.seen) == (2, [])
+    assert "ANTHROPIC_BASE_URL is not an address" in result.stderr

@@ -6,6 +6,8 @@ lazy import anthropic
 lazy import ctok  # type: ignore[import-untyped]
 lazy import tiktoken
 
+from prefixlint.access import check_address, check_keys
+
 CTOK_VERSIONS = frozendict({"claude-pre-4.7": "3.0", "claude-4.7+": "4.8"})
 MESSAGE_FRAME = 12
 """The most tokens that Claude adds around a lone message, which ctok and `count_tokens` both include."""
@@ -35,7 +37,9 @@ class ClaudeCounter:
 
     @cached_property
     def _client(self) -> anthropic.Anthropic:
+        check_address("ANTHROPIC_BASE_URL")
         client = anthropic.Anthropic(timeout=20, max_retries=1)
+        check_keys("ANTHROPIC_API_KEY", client.api_key, client.auth_token)
         if not (client.api_key or client.auth_token or client.credentials):
             raise ExactCountError("--exact needs a key to count Claude's tokens: set ANTHROPIC_API_KEY")
         return client

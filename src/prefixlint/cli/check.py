@@ -11,7 +11,8 @@ import click
 from prefixlint.cli.group import FAILED_TO_RUN, version_option
 from prefixlint.cli.progress_bar import progress_bar
 from prefixlint.errors import UserError
-from prefixlint.project.settings import FAIL_LEVELS
+from prefixlint.project.settings import FAIL_LEVELS, FILE_NAMES
+from prefixlint.project.walk import CODE_SUFFIXES
 from prefixlint.report.excerpt import escape
 from prefixlint.report.formats import FORMATS, render
 from prefixlint.rules.pages import rule_names
@@ -95,6 +96,8 @@ def check(*, paths: tuple[Path, ...], quiet: bool, **flags: Any) -> None:
             raise UserError("standard input cannot be checked together with other paths")
         flags["stdin_filename"] = flags["stdin_filename"] or Path("<stdin>.py")
         paths = (flags["stdin_filename"],)
+    if flags["output_file"]:
+        refuse_to_replace(flags["output_file"], *paths, flags["config"], flags["baseline"], flags["write_baseline"])
     options = Options(**{name: flags[name] for name in Options._fields})
     extras = Extras(**{name: flags[name] for name in Extras._fields})
     with progress_bar(quiet=quiet) as progress:
@@ -123,6 +126,14 @@ def _refuse_clashes(flags: dict[str, Any]) -> None:
         raise UserError("`--unsafe-fixes` needs `--fix` or `--diff`")
     if flags["statistics"] and flags["output_format"] not in {"full", "concise", "json"}:
         raise UserError(f"`--statistics` has no `{flags['output_format']}` format")
+
+
+def refuse_to_replace(report: Path, *others: Path | None) -> None:
+    """`-o app.py` is a flag that lost its value, and would cost the user a file."""
+    if report.suffix in CODE_SUFFIXES or report.name in FILE_NAMES:
+        raise UserError(f"a report is not written to `{report}`, which is the name of code or settings")
+    if report.resolve() in (other.resolve() for other in others if other):
+        raise UserError(f"`{report}` is named twice, and would be overwritten by the report")
 
 
 def show(text: str, output_file: Path | None, color: str, *, err: bool = False) -> None:

@@ -13,15 +13,14 @@ lazy from prefixlint.cache.models import Model, ModelTable, family_of
 lazy from prefixlint.cache.plans import Traffic, compare
 lazy from prefixlint.cache.repeats import Repeat, find_repeats
 lazy from prefixlint.cache.tokens import TokenCounter
-lazy from prefixlint.check import Options, analyse_paths, model_table
+lazy from prefixlint.check import check_whole, model_table
 lazy from prefixlint.cli.cost_output import UNITS, comparison_json, comparison_lines
+lazy from prefixlint.cli.gaps import report_gaps
 lazy from prefixlint.cli.targets import Target
 lazy from prefixlint.project.settings import load_settings
 lazy from prefixlint.report.excerpt import escape
-lazy from prefixlint.report.places import shown_path
+lazy from prefixlint.report.places import Sources, line_json, shown_place
 lazy from prefixlint.request import Request
-lazy from prefixlint.scope import find_scopes
-lazy from prefixlint.span import Span
 
 LARGEST = 10**12
 _NUMBER = r"[0-9]{1,12}(?:\.[0-9]+)?"
@@ -43,7 +42,7 @@ def _count(_context: click.Context, option: click.Parameter, number: int | None)
 
 
 @click.command()
-@click.argument("paths", nargs=-1, type=click.Path(path_type=Path, readable=False))
+@click.argument("paths", nargs=-1, type=click.Path(readable=False))
 @click.option("--model", "model_id", metavar="ID", help="With PATHS, for requests whose own model is unknown.")
 @click.option("--tokens", type=int, callback=_count, metavar="N", help="The length of the prefix that is repeated.")
 @click.option("--calls", type=int, callback=_count, default=100, metavar="N", help="How many calls. Default: 100.")
@@ -51,7 +50,7 @@ def _count(_context: click.Context, option: click.Parameter, number: int | None)
 @click.option("--output-format", type=click.Choice(["text", "json"]), default="text", help="Default: text.")
 def cost(
     *,
-    paths: tuple[Path, ...],
+    paths: tuple[str, ...],
     model_id: str | None,
     tokens: int | None,
     calls: int,
@@ -66,7 +65,7 @@ def cost(
     if paths:
         if tokens is not None:
             raise UserError("--tokens cannot be given with a path, since each request is measured")
-        _cost_of_requests(paths, model_id, traffic, as_json=output_format == "json")
+        _cost_of_requests(list(map(Target.parse, paths)), model_id, traffic, as_json=output_format == "json")
         return
     if model_id is None or tokens is None:
         raise UserError("give a path, or both --model and --tokens")
@@ -91,28 +90,31 @@ def _missing_price(model: Model) -> str | None:
     return None
 
 
-def _cost_of_requests(paths: Sequence[Path], model_id: str | None, traffic: Traffic, *, as_json: bool) -> None:
-    scope, *_ = find_scopes(paths, Options())
-    table = model_table(scope.settings)
+def _cost_of_requests(targets: Sequence[Target], model_id: str | None, traffic: Traffic, *, as_json: bool) -> None:
+    checked = check_whole(target.path for target in targets)
+    table = model_table(checked.scope.settings)
     if model_id:
         _priced_model(table, model_id)
-    targets = list(map(Target, paths))
     runs = (
         [
             _on_known_model(request, table, model_id)
             for request in trace.requests
             if any(target.picks(request) for target in targets)
         ]
-        for trace in analyse_paths(paths).traces
+        for trace in checked.analysis.traces
     )
     repeats = find_repeats(runs, table, TokenCounter())
+    spans = (span for each in repeats for span in (each.request.span, *(step.span for step in each.request.callers)))
+    sources = {path: checked.project.lines(path) for path in {span.path for span in spans}}
     if as_json:
-        click.echo(json.dumps({"version": 1, "requests": [_as_json(each, traffic) for each in repeats]}, indent=2))
-        return
-    for repeat in repeats:
-        click.echo("\n".join(_as_lines(repeat, traffic)) + "\n")
-    priced = sum(not _obstacle(repeat) for repeat in repeats)
-    click.echo(f"{len(repeats)} request{'s' * (len(repeats) != 1)} found, {priced} priced.")
+        requests = [_as_json(each, traffic, sources) for each in repeats]
+        click.echo(json.dumps({"version": 1, "requests": requests}, indent=2))
+    else:
+        for repeat in repeats:
+            click.echo("\n".join(_as_lines(repeat, traffic, sources)) + "\n")
+        priced = sum(not _obstacle(repeat) for repeat in repeats)
+        click.echo(f"{len(repeats)} request{'s' * (len(repeats) != 1)} found, {priced} priced.")
+    report_gaps(checked)
 
 
 def _on_known_model(request: Request, table: ModelTable, model_id: str | None) -> Request:
@@ -135,10 +137,11 @@ def _obstacle(repeat: Repeat) -> str | None:
     return _missing_price(repeat.model)
 
 
-def _as_lines(repeat: Repeat, traffic: Traffic) -> list[str]:
+def _as_lines(repeat: Repeat, traffic: Traffic, sources: Sources) -> list[str]:
     request = repeat.request
-    origin = f", called from {' > '.join(_place(step.span) for step in request.callers)}" if request.callers else ""
-    heading = click.style(_place(request.span), bold=True) + origin
+    callers = " > ".join(shown_place(sources, step.span) for step in request.callers)
+    origin = escape(f", called from {callers}") if callers else ""
+    heading = click.style(escape(shown_place(sources, request.span)), bold=True) + origin
     if (obstacle := _obstacle(repeat)) or not repeat.model:
         return [heading, f"Not priced: {escape(obstacle or '')}."]
     comparison = compare(repeat.model, repeat.tokens, traffic)
@@ -149,12 +152,11 @@ def _as_lines(repeat: Repeat, traffic: Traffic) -> list[str]:
     return lines
 
 
-def _as_json(repeat: Repeat, traffic: Traffic) -> dict[str, object]:
+def _as_json(repeat: Repeat, traffic: Traffic, sources: Sources) -> dict[str, object]:
     request = repeat.request
     site: dict[str, object] = {
-        "path": shown_path(request.span.path),
-        "line": request.span.line,
-        "callers": [{"path": shown_path(step.span.path), "line": step.span.line} for step in request.callers],
+        **line_json(sources, request.span),
+        "callers": [line_json(sources, step.span) for step in request.callers],
     }
     if (obstacle := _obstacle(repeat)) or not repeat.model:
         return site | {"model": request.model, "not_priced": obstacle}
@@ -163,7 +165,3 @@ def _as_json(repeat: Repeat, traffic: Traffic) -> dict[str, object]:
         "is_lower_bound": repeat.is_lower_bound,
         "tokens_read": repeat.tokens_read,
     }
-
-
-def _place(span: Span) -> str:
-    return f"{escape(shown_path(span.path))}:{span.line}"

@@ -10,7 +10,7 @@ from prefixlint.cache.simulation import Miss
 from prefixlint.cli.columns import columns
 from prefixlint.explanation import Explanation, Row, Variable
 from prefixlint.report.excerpt import escape
-from prefixlint.report.places import shown_path, shown_place
+from prefixlint.report.places import line_json, shown_place
 from prefixlint.request import Block, Family, Marker, Part
 from prefixlint.span import Span
 
@@ -30,6 +30,9 @@ class Drawing:
 
     def place(self, span: Span | None) -> str:
         return escape(shown_place({span.path: self._lines(span.path)}, span)) if span else ""
+
+    def place_json(self, span: Span | None) -> dict[str, object]:
+        return line_json({span.path: self._lines(span.path)}, span) if span else {"path": None, "line": None}
 
     def report(self, explanations: Sequence[Explanation], unfollowed: Sequence[Span], asked: str) -> Iterator[str]:
         for explanation in explanations:
@@ -143,25 +146,23 @@ def _piece(part: Part) -> str:
     return f"<<{part.name or 'unknown'}>>" if part.text is None else part.text
 
 
-def place_json(span: Span | None) -> dict[str, object]:
-    return {"path": span and shown_path(span.path), "line": span and span.line}
-
-
-def explanation_json(explanation: Explanation, *, show_text: bool) -> dict[str, object]:
+def explanation_json(explanation: Explanation, drawing: Drawing, *, show_text: bool) -> dict[str, object]:
     request, model, outcome = explanation.request, explanation.model, explanation.outcome
     return {
-        **place_json(request.span),
+        **drawing.place_json(request.span),
         "api": request.api,
         "model": request.model,
         "minimum_tokens": model and model.minimum,
-        "callers": [place_json(step.span) | {"function": step.note} for step in request.callers],
+        "callers": [drawing.place_json(step.span) | {"function": step.note} for step in request.callers],
         "is_certain": request.is_certain and not request.is_linked,
-        "blocks": [_row_json(row) | ({"text": _text(row.block)} if show_text else {}) for row in explanation.rows],
+        "blocks": [
+            _row_json(row, drawing) | ({"text": _text(row.block)} if show_text else {}) for row in explanation.rows
+        ],
         "tokens_read": outcome.read if outcome and request.family is not Family.UNKNOWN else None,
     }
 
 
-def _row_json(row: Row) -> dict[str, object]:
+def _row_json(row: Row, drawing: Drawing) -> dict[str, object]:
     marker = row.block.marker
     return {
         "label": row.block.label,
@@ -169,10 +170,10 @@ def _row_json(row: Row) -> dict[str, object]:
         "tokens": row.tokens,
         "is_lower_bound": row.is_lower_bound,
         "lifetime": row.lifetime,
-        "sources": list(map(place_json, row.sources)),
+        "sources": list(map(drawing.place_json, row.sources)),
         "values": [
-            place_json(each.span) | {"name": each.name, "lifetime": each.lifetime, "why": each.why}
+            drawing.place_json(each.span) | {"name": each.name, "lifetime": each.lifetime, "why": each.why}
             for each in row.variables
         ],
-        "marker": marker and place_json(marker.span) | {"ttl": marker.ttl, "is_implicit": marker.implicit},
+        "marker": marker and drawing.place_json(marker.span) | {"ttl": marker.ttl, "is_implicit": marker.implicit},
     }

@@ -1,5 +1,6 @@
 """The `prefixlint` command: it loads the one subcommand that is asked for, and turns failures into exit codes."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -39,7 +40,10 @@ class _LazyGroup(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if not ctx.resilient_parsing and self.get_command(ctx, args[0]) is None:
-            raise UserError(unknown("command", args[0], self.list_commands(ctx)))
+            name = args[0]
+            if os.path.exists(name):
+                raise UserError(f"`{name}` is a path and not a command; did you mean `prefixlint check {name}`?")
+            raise UserError(unknown("command", name, [*self.list_commands(ctx), "--help", "--version"]))
         return super().resolve_command(ctx, args)
 
     @override

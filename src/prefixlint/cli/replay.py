@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from prefixlint.cli.check import list_option, show, write_file
+from prefixlint.cli.check import list_option, refuse_to_replace, show, write_file
 from prefixlint.errors import UserError
 from prefixlint.report.formats import FORMATS
 lazy from prefixlint.check import Options
@@ -53,9 +53,9 @@ def replay(
 
     LOGS are JSON Lines, batch input files, HAR files or vcrpy cassettes, gzipped or not. `-` is standard input.
     """
-    for target in filter(None, (html, output_file)):
-        if target.resolve() in map(Path.resolve, logs):
-            raise UserError(f"`{target}` is one of the logs, and would be overwritten")
+    for report, other in ((html, output_file), (output_file, html)):
+        if report:
+            refuse_to_replace(report, other, *logs)
     # Unlike a check, a replay drops nearly all that it builds.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     gc.enable()

@@ -7,8 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from prefixlint.errors import UserError
+from prefixlint.project.notebooks import Notebook
+from prefixlint.project.reading import read_bytes
 from prefixlint.request import Request
 from prefixlint.span import Span
+
+_PLACE = re.compile(r"(?P<path>.+?):(?:cell (?P<cell>[0-9]{1,9}):)?(?P<line>[0-9]{1,12})(?::[0-9]+)?:?")
 
 
 class Target(NamedTuple):
@@ -17,13 +21,14 @@ class Target(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Target:
-        """`PATH`, `PATH:LINE`, or `PATH:LINE:COLUMN` as a finding is printed."""
-        found = re.fullmatch(r"(.+?):([0-9]{1,9})(?::[0-9]+)?:?", text)
+        """`PATH`, `PATH:LINE`, or a place as a finding prints it, with its column and its notebook cell."""
+        found = _PLACE.fullmatch(text)
         if not found or os.path.exists(text):
             return cls(Path(text))
-        if os.path.isdir(found[1]):
-            raise UserError(f"`{found[1]}` is a folder, so it has no line {found[2]}")
-        return cls(Path(found[1]), int(found[2]))
+        path, line = Path(found["path"]), int(found["line"])
+        if os.path.isdir(path):
+            raise UserError(f"`{path}` is a folder, so it has no line {line}")
+        return cls(path, _line_of_module(path, int(found["cell"]), line) if found["cell"] else line)
 
     def holds(self, *spans: Span) -> bool:
         files = {span.path for span in spans if self._covers_line(span)}
@@ -36,6 +41,15 @@ class Target(NamedTuple):
 
     def _covers_line(self, span: Span) -> bool:
         return self.line is None or span.line <= self.line <= max(span.line, span.end_line)
+
+
+def _line_of_module(path: Path, cell: int, line: int) -> int:
+    try:
+        return [place[:2] for place in Notebook(read_bytes(str(path))).places].index((cell, line)) + 1
+    except OSError as error:
+        raise UserError(f"`{path}` cannot be read: {error.strerror}") from error
+    except ValueError as error:
+        raise UserError(f"`{path}` has no code on line {line} of cell {cell}") from error
 
 
 def _places(request: Request) -> Iterator[Span]:

@@ -1,6 +1,5 @@
 """`prefixlint verify`."""
 
-import re
 import sys
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import click
 
 from prefixlint.errors import UserError
 lazy from prefixlint.check import model_table
+lazy from prefixlint.cli.targets import Target
 lazy from prefixlint.project.settings import load_settings
 lazy from prefixlint.report.excerpt import escape
 lazy from prefixlint.report.summary import count
@@ -18,21 +18,19 @@ lazy from prefixlint.traffic.verify.sdks import sender_for
 lazy from prefixlint.traffic.verify.site import site_probe
 lazy from prefixlint.traffic.verify.verdict import judge
 
-_WITH_LINE = re.compile(r"(.+):([0-9]{1,12})")
 _SECONDS = click.FloatRange(0, 3600, min_open=True)
 
 
-@click.command()
+@click.command(short_help="Send a request twice to test the cache. This costs money.")
 @click.argument("target", metavar="FILE[:LINE]")
 @click.option("-y", "--yes", is_flag=True, help="Send without asking.")
 @click.option("--timeout", type=_SECONDS, default=60, metavar="SECONDS", help="For each call. Default: 60.")
 def verify(*, target: str, yes: bool, timeout: float) -> None:
-    """Send one request twice, and see whether the second reads the cache. This costs money.
+    """Send a request twice to test the cache. This costs money.
 
     FILE is a saved request, a log, or Python code that sends a request whose prefix is fully known.
     """
-    found = _WITH_LINE.fullmatch(target)
-    path, line = (Path(found[1]), int(found[2])) if found else (Path(target), None)
+    path, line = Target.parse(target)
     probe = site_probe(path, line) if path.suffix in (".py", ".ipynb") else saved_probe(path, line)
     cost = cost_of(probe, model_table(load_settings(Path.cwd())))
     sender = sender_for(probe, timeout)

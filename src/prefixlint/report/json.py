@@ -6,7 +6,7 @@ from typing import Any
 from prefixlint.check import Result
 from prefixlint.finding import Finding, Loss, RequestSite
 from prefixlint.ranking import dollars_per_miss
-from prefixlint.report.places import Sources, cell_and_line, end_column, shown_path, start_column
+from prefixlint.report.places import Sources, cell_and_line, end_column, line_json, shown_path, start_column
 from prefixlint.span import Span
 
 VERSION = 1
@@ -26,7 +26,7 @@ def json_document(result: Result, *, calls_per_day: int | None = None) -> Json:
         "requests": [_request(site, sources) for site in result.requests],
         "skipped": [{"path": shown_path(file.path), "reason": file.reason} for file in result.skipped],
         "errors": [{**_place(error.span, sources), "message": error.message} for error in result.errors],
-        "notices": [{**_line(span, sources), "kind": kind, "message": text} for span, kind, text in result.notices],
+        "notices": [{**line_json(sources, span), "kind": kind, "message": text} for span, kind, text in result.notices],
         "summary": {
             "files_checked": result.files_checked,
             "files_left_out": result.files_left_out,
@@ -39,13 +39,8 @@ def json_document(result: Result, *, calls_per_day: int | None = None) -> Json:
     }
 
 
-def _line(span: Span, sources: Sources) -> Json:
-    cell, line = cell_and_line(sources, span.path, span.line)
-    return {"path": shown_path(span.path), **({"cell": cell} if cell else {}), "line": line or None}
-
-
 def _place(span: Span, sources: Sources) -> Json:
-    return {**_line(span, sources), "column": start_column(sources, span)}
+    return {**line_json(sources, span), "column": start_column(sources, span)}
 
 
 def _finding(finding: Finding, sources: Sources, calls_per_day: int | None) -> Json:
@@ -83,7 +78,7 @@ def _loss(loss: Loss, calls_per_day: int | None) -> Json:
 
 def _request(site: RequestSite, sources: Sources) -> Json:
     return {
-        **_line(site.span, sources),
+        **line_json(sources, site.span),
         "api": site.api,
         "models": site.models,
         "breakpoints": site.breakpoints,

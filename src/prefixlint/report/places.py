@@ -31,6 +31,11 @@ def shown_place(sources: Sources, span: Span) -> str:
     return shown_path(span.path) + (f":{shown_line(sources, span)}" if span.line else "")
 
 
+def line_json(sources: Sources, span: Span) -> dict[str, object]:
+    cell, line = cell_and_line(sources, span.path, span.line)
+    return {"path": shown_path(span.path), **({"cell": cell} if cell else {}), "line": line or None}
+
+
 def whole_trail(finding: Finding) -> Trail:
     """With the finding's own place, which comes first if it is not on the trail."""
     is_on_trail = any(step.span[:2] == finding.span[:2] for step in finding.trail)

@@ -16,7 +16,8 @@ def unused_ignore(span: Span, unused: Sequence[str], *, is_whole: bool, is_certa
     strangers = [name for name in unused if name not in rule_names()]
     names = ", ".join(f"`{name}`" for name in unused)
     if not unused:
-        message, help_ = "the comment names no rule, so it suppresses nothing", "write `ignore[rule-name]`"
+        message = "the comment names no rule in `ignore[...]`, so it suppresses nothing"
+        help_ = "write `ignore[rule-name]`, or `file-ignore[rule-name]` for the whole file"
     elif strangers:
         message, help_ = unknown("rule", strangers[0], rule_names()), "`prefixlint rule` lists the names"
     else:

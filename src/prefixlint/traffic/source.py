@@ -11,12 +11,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from prefixlint.check import Options, analyse_paths, open_project
+from prefixlint.check import check_whole
 from prefixlint.finding import Finding
 from prefixlint.report.places import whole_trail
 from prefixlint.request import Block, Kind, Part, Request, Section
 from prefixlint.rules.wording import marker_steps, next_marker, trail_to
-from prefixlint.scope import find_scopes
 from prefixlint.span import Span, Step
 from prefixlint.traffic.misses.looks import Look
 from prefixlint.traffic.misses.miss import Miss
@@ -52,12 +51,12 @@ class _Culprit(NamedTuple):
 
 class SourceMap:
     def __init__(self, folder: Path) -> None:
-        analysis = analyse_paths([folder])
-        scope, *_ = find_scopes([folder], Options())
-        self.settings = scope.settings
+        checked = check_whole([folder])
+        analysis = checked.analysis
+        self.settings = checked.scope.settings
         self.lines: dict[str, Sequence[str]] = {}
         """Of each file that a finding was traced to. A log is never among them, since it holds the prompts."""
-        self._project = open_project(scope)
+        self._project = checked.project
         self._requests = [request for trace in analysis.traces for request in trace.requests]
         self._findings = [finding for finding in analysis.findings if not finding.is_pedantic]
 

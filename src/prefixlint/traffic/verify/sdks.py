@@ -6,6 +6,7 @@ import re
 from typing import Any, override
 from urllib.parse import urlsplit
 
+from prefixlint.access import check_address
 from prefixlint.cache.models import BEDROCK
 from prefixlint.errors import UserError
 from prefixlint.traffic.logs.wires import CONVERSE, GEMINI, MESSAGES
@@ -29,6 +30,7 @@ class _AnthropicOrOpenAI(Sender):
         super().__init__(probe, timeout)
         name, client = ("anthropic", "Anthropic") if probe.wire is MESSAGES else ("openai", "OpenAI")
         self.key_name, self._sdk = f"{name.upper()}_API_KEY", sdk_named(name, name)
+        check_address(variable := f"{name.upper()}_BASE_URL")
         try:
             self._client = getattr(self._sdk, client)(timeout=timeout, max_retries=0)
         except getattr(self._sdk, f"{client}Error"):
@@ -36,7 +38,7 @@ class _AnthropicOrOpenAI(Sender):
         self.host = self._client.base_url.netloc.decode()
         # Many hosts serve these APIs, and a prompt that was meant for one must not go to another by default.
         is_own = _OWN_MODELS[name].match(probe.model) and probe.recorded_host in ("", self.host)
-        if not (is_own or os.environ.get(variable := f"{name.upper()}_BASE_URL")):
+        if not (is_own or os.environ.get(variable)):
             raise UserError(f"this request was not meant for {self.host}; set {variable} to where it should go")
         self.check_keys(self._client.api_key, getattr(self._client, "auth_token", None))
         if not (self.secrets or getattr(self._client, "credentials", None)):
@@ -109,6 +111,7 @@ class _Gemini(Sender):
             "extra_body": {key: value for key, value in probe.body.items() if key != "model"},
         }
         self.check_keys(*map(os.environ.get, (self.key_name, "GOOGLE_API_KEY")))
+        check_address("GOOGLE_GEMINI_BASE_URL")
         try:
             self._client = self._sdk.Client(http_options=options)
         except ValueError, self._auth_error:

@@ -5,6 +5,7 @@ from http import HTTPStatus
 from importlib import import_module
 from typing import Any
 
+from prefixlint.access import check_keys
 from prefixlint.errors import UserError
 from prefixlint.traffic.logs.usage import Usage, usage_in
 from prefixlint.traffic.verify.probe import Probe
@@ -35,8 +36,7 @@ class Sender(ABC):
 
     def check_keys(self, *keys: str | None) -> None:
         self.secrets = tuple(filter(None, keys))
-        if not all(key.isascii() and key.isprintable() and key == key.strip() for key in self.secrets):
-            raise UserError(f"{self.key_name} holds a space, a line break or a character that no key has")
+        check_keys(self.key_name, *keys)
 
     def no_key(self) -> UserError:
         return UserError(f"verify needs a key: set {self.key_name}")

@@ -9,9 +9,9 @@ from typing import Any
 from prefixlint.apis import anthropic, openai
 from prefixlint.apis.markers import KEY
 from prefixlint.cache.families import FAMILIES
-from prefixlint.check import analyse_paths
+from prefixlint.check import check_whole
 from prefixlint.errors import UserError
-from prefixlint.report.places import shown_path
+from prefixlint.report.places import shown_place
 from prefixlint.request import Block, Family, Request, Section
 from prefixlint.span import Span
 from prefixlint.traffic.logs.exchange import Exchange, decode_fields
@@ -29,9 +29,14 @@ _INSTEAD = "record it with the `prompt_cache` fixture, and verify the log"
 def site_probe(path: Path, line: int | None) -> Probe:
     """The line is that of the call that sends, or of a call that leads to it."""
     file = str(path.resolve())
+    checked = check_whole([path])
+
+    def place(span: Span) -> str:
+        return shown_place({span.path: checked.project.lines(span.path)}, span)
+
     # Later requests of a run hold a model's replies, which are never known.
     firsts: dict[object, Request] = {}
-    for request in (request for trace in analyse_paths([path]).traces for request in trace.requests):
+    for request in (request for trace in checked.analysis.traces for request in trace.requests):
         if not request.is_linked and any(_is_at(span, file, line) for span in _calls(request)):
             firsts.setdefault((*_calls(request), request.model, *(b.fingerprint for b in _prefix(request))), request)
     if not firsts:
@@ -40,10 +45,10 @@ def site_probe(path: Path, line: int | None) -> Probe:
     known = {json.dumps(_body(request)): request for request in firsts.values() if not _obstacle(request)}
     if not known:
         request = next(iter(firsts.values()))
-        raise UserError(f"the request at {_place(request.span)} {_obstacle(request)}")
+        raise UserError(f"the request at {place(request.span)} {_obstacle(request)}")
     request, *others = known.values()
     if others := [each for each in others if not _opens(request, each)]:
-        places = dict.fromkeys(_place(_calls(each)[0]) for each in (request, *others))
+        places = dict.fromkeys(place(_calls(each)[0]) for each in (request, *others))
         remedy = f"name one of {', '.join(places)}" if len(places) > 1 else _INSTEAD
         raise UserError(f"{len(others) + 1} different requests are sent from there; {remedy}")
     wire = _WIRES[request.api]
@@ -56,10 +61,6 @@ def _calls(request: Request) -> list[Span]:
 
 def _is_at(span: Span, file: str, line: int | None) -> bool:
     return span.path == file and (line is None or span.line <= line <= max(span.line, span.end_line))
-
-
-def _place(span: Span) -> str:
-    return f"{shown_path(span.path)}:{span.line}"
 
 
 def _opens(first: Request, other: Request) -> bool:
