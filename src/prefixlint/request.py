@@ -14,6 +14,7 @@ from typing import NamedTuple
 from prefixlint.span import Span, Trail
 
 MINUTE = 60
+HOUR = 3_600
 DAY = 86_400
 NO_CALLER = "no caller"
 """The reason for an unknown that an entry is handed."""

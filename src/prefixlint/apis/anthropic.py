@@ -2,7 +2,7 @@
 
 import re
 
-from prefixlint.apis.clients import client_option, spelled
+from prefixlint.apis.clients import client_option, spelled, with_extra_body
 from prefixlint.apis.draft import Draft
 from prefixlint.apis.entrances import entrance, given
 from prefixlint.apis.markers import KEY, POINT
@@ -39,9 +39,7 @@ class MessagesDraft(Draft):
 
 def messages_draft(call: Call, arguments: Dict, api: str = MESSAGES) -> Draft:
     """The request for a body in the form of the Messages API."""
-    if type(extra := entry(arguments, "extra_body")) is Dict:
-        arguments = copied(arguments, call.place)
-        update(arguments, extra, call.place)
+    arguments = with_extra_body(arguments, call.place)
     draft = MessagesDraft(call, api, Family.CLAUDE, arguments)
     draft.set_model(draft.argument("model"))
     draft.add_tools(draft.argument("tools"), draft.span_of("tools"))

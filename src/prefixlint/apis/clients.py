@@ -5,7 +5,9 @@ from contextlib import contextmanager
 
 from prefixlint.apis.hosts import Host, host_at
 from prefixlint.evaluate.arguments import Call
-from prefixlint.evaluate.values import MISSING, Missing, Unknown, Value
+from prefixlint.evaluate.frames import Place
+from prefixlint.evaluate.mappings import copied, entry, update
+from prefixlint.evaluate.values import MISSING, Dict, Missing, Unknown, Value
 from prefixlint.request import Event, Happening, Request
 
 
@@ -52,3 +54,11 @@ def send_together(requests: list[Request], call: Call) -> None:
 def is_mentioned(word: bytes, call: Call) -> bool:
     """Whether the file of a call names a library, which is the only clue to a client that is passed in."""
     return call.place.frame.source.path in call.run.project.mentioning(word)
+
+
+def with_extra_body(arguments: Dict, place: Place) -> Dict:
+    """The SDKs merge `extra_body` into what they send."""
+    if type(extra := entry(arguments, "extra_body")) is Dict:
+        arguments = copied(arguments, place)
+        update(arguments, extra, place)
+    return arguments

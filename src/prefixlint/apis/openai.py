@@ -4,7 +4,7 @@ import re
 from copy import replace
 
 from prefixlint.apis.anthropic import add_settings
-from prefixlint.apis.clients import as_coroutine, client_option, host_of
+from prefixlint.apis.clients import as_coroutine, client_option, host_of, with_extra_body
 from prefixlint.apis.draft import Draft
 from prefixlint.apis.entrances import entrance
 from prefixlint.apis.hosts import Host, family_at
@@ -15,7 +15,7 @@ from prefixlint.cache.model_ids import gpt_version, parse_id
 from prefixlint.cache.models import OPENAI_FLOOR, puts_instructions_last
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.copies import shallow_copy
-from prefixlint.evaluate.mappings import copied, entry, update
+from prefixlint.evaluate.mappings import entry
 from prefixlint.evaluate.registry import matcher, sender
 from prefixlint.evaluate.values import MISSING, Dict, Missing, Seq, Unknown, Value, known
 from prefixlint.request import Advice, BadMarker, Block, Family, Marker, Section
@@ -54,10 +54,7 @@ class ChatDraft(Draft):
     """Which markers count, and how prefixes are matched, goes by the model and the host, not by the SDK."""
 
     def __init__(self, call: Call, api: str, arguments: Dict | None = None, host: Host = Host.MAKER) -> None:
-        arguments = call.keywords if arguments is None else arguments
-        if type(extra := entry(arguments, "extra_body")) is Dict:
-            arguments = copied(arguments, call.place)
-            update(arguments, extra, call.place)
+        arguments = with_extra_body(call.keywords if arguments is None else arguments, call.place)
         super().__init__(call, api, Family.UNKNOWN, arguments)
         self.host = host
         self.own_advice: Advice | None = None

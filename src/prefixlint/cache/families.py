@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from prefixlint.request import DAY, MINUTE, Family, Section
-
-HOUR = 60 * MINUTE
+from prefixlint.request import DAY, HOUR, MINUTE, Family, Section
 
 
 class Rules(NamedTuple):

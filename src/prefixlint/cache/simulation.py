@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from prefixlint.cache.families import FAMILIES, HOUR, Rules
+from prefixlint.cache.families import FAMILIES, Rules
 from prefixlint.cache.models import Model, ModelTable
 from prefixlint.cache.positions import Position, block_ends, chunk_ends
 from prefixlint.cache.tokens import TokenCounter
-from prefixlint.request import Block, Family, Request, Section
+from prefixlint.request import HOUR, Block, Family, Request, Section
 
 FIRST_SWEEP = 50_000
 """Entries. Nothing is forgotten below this, so a weekly job is still told that its entry expired."""

@@ -6,9 +6,8 @@ from copy import replace
 
 from prefixlint.evaluate.symbols import derived
 from prefixlint.evaluate.values import Unknown, Value, derive_key, make_key, number
-from prefixlint.request import DAY, MINUTE, Kind
+from prefixlint.request import DAY, HOUR, MINUTE, Kind
 
-HOUR = 3600
 _PERIODS = {
     **dict.fromkeys("STXcrsf", 1),
     **dict.fromkeys("MR", MINUTE),

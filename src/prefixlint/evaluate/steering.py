@@ -18,10 +18,15 @@ LURES = (b"cache_control", b"cachePoint", b"CachePoint", b"_breakpoint", b"CACHE
 """A branch with one of these words may set a marker. Markers are often behind a setting that is off by default."""
 _CHANGING = (b"now(", b"time(", b"uuid", b"random.", b"getpid(")
 _SWITCH_WORDS = (b"cach", b"CACH")
+_SWITCH_HINTS = (
+    *(b"enable", b"use_", b"support", b"want", b"should", b"caching"),
+    *(b"prompt", b"system", b"tool", b"message", b"header"),
+)
 _LOOKUP = re.compile(r"(?:get|load|read|fetch)_(?:cached|from_cache)|cache_(?:get|lookup)")
 """A function that looks for a stored result. It finds none, or no request would be sent."""
 _PRESENCE_TESTS = frozenset({"exists", "is_file", "is_dir", "isfile", "isdir", "get", "strip", "hasattr"})
-_SHORT_HELPER = 3
+_SHORT_HELPER, _SHORT_BACK_OFF, _SHORT_GUARD = 3, 3, 2
+"""Statements."""
 _LEAVING = (Exit.RETURN, Exit.BREAK)
 
 
@@ -147,13 +152,14 @@ def _usual_wish(source: Source, node: ast.If | ast.IfExp) -> Wish:
         return Wish(lures[0], Strength.LURED)
     if _is_cache_switch(source, node.test):
         return Wish(is_positive, Strength.LURED)
-    if (sleeps := _mentions(source, body, b"sleep(")) != _mentions(source, orelse, b"sleep(") and len(body) <= 3:
+    sleeps = _mentions(source, body, b"sleep(")
+    if sleeps != _mentions(source, orelse, b"sleep(") and len(body) <= _SHORT_BACK_OFF:
         return Wish(not sleeps, Strength.STEADY)  # A wait under a condition is a back-off, and no schedule.
     if (is_hit := _tests_for_hit(node.test)) is not None:
         return Wish(not is_hit, Strength.STEADY)
     if isinstance(node, ast.If) and not orelse and exit_of(node.body):
         is_guard = not isinstance(last := node.body[-1], ast.Return) or _is_empty(last.value)
-        if is_guard and len(body) <= 2:
+        if is_guard and len(body) <= _SHORT_GUARD:
             return Wish(outcome=False, strength=Strength.STEADY)
     return Wish(is_positive)
 
@@ -209,20 +215,7 @@ def _is_cache_switch(source: Source, test: ast.expr) -> bool:
     if isinstance(test, ast.Compare) or not any(_mentions(source, [test], word) for word in _SWITCH_WORDS):
         return False
     text = _text_between(source, (test, test)).lower()
-    hints = (
-        b"prompt",
-        b"enable",
-        b"use_",
-        b"support",
-        b"want",
-        b"should",
-        b"caching",
-        b"system",
-        b"tool",
-        b"message",
-        b"header",
-    )
-    return any(hint in text for hint in hints) and b"disable" not in text and b"cached" not in text
+    return any(hint in text for hint in _SWITCH_HINTS) and b"disable" not in text and b"cached" not in text
 
 
 def _tests_for_hit(test: ast.expr) -> bool | None:

@@ -21,6 +21,8 @@ ANY_WIDTH = 1000
 KEPT_SHARE = 0.8
 """A trim that keeps less than this share of its threshold is a compaction: it leaves room to grow again."""
 _LONGEST_HISTORY = 40
+_LONGEST_TRIM = 4
+"""Statements."""
 _TALLY = re.compile(rb"len\([\w.]*(?:calls|searches|attempts|errors|failures)\)")
 """A count of what an agent has done, which says nothing of the history's size."""
 _STEPS = range(NARROWEST + 1, 200)
@@ -174,7 +176,7 @@ def _when_full(node: Guard, function: FunctionNode | None) -> Sequence[ast.AST]:
     around = getattr(function, "body", None)
     if not block and isinstance(around, list) and node in around and exit_of(node.body) is Exit.RETURN:
         block = around[around.index(node) + 1 :]
-    return block if len(block) <= NARROWEST else []
+    return block if len(block) <= _LONGEST_TRIM else []
 
 
 def note_crossing(test: Located, frame: Frame, *, outcome: int) -> None:

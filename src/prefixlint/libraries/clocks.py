@@ -4,12 +4,12 @@ import ast
 from collections.abc import Callable
 
 from prefixlint.evaluate.arguments import Call
-from prefixlint.evaluate.clock import HOUR, at_most_daily, formatted_clock, is_clock, printed, slowed
+from prefixlint.evaluate.clock import at_most_daily, formatted_clock, is_clock, printed, slowed
 from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.registry import METHODS, MODELS, Method, method, model
 from prefixlint.evaluate.symbols import derived
 from prefixlint.evaluate.values import MISSING, Missing, Native, Seq, Unknown, Value, known, number
-from prefixlint.request import DAY, MINUTE, Kind
+from prefixlint.request import DAY, HOUR, MINUTE, Kind
 
 _MOMENTS = (
     *("datetime.datetime.now", "datetime.datetime.utcnow", "datetime.datetime.today", "django.utils.timezone.now"),

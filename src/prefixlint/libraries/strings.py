@@ -228,7 +228,9 @@ class DollarTemplate(Native):
         def fill(match: re.Match[str]) -> Text:
             name = match["named"] or match["braced"]
             value = look_up(values, literal(name), call.place) if name else MISSING
-            return literal("$" if match["escaped"] else match[0]) if value is MISSING else to_text(value, call.place)
+            if value is MISSING:
+                return literal("$" if match["escaped"] else match[0])
+            return to_text(value, call.place)
 
         return substitute(self.text, string.Template("").pattern, fill, call.place)
 

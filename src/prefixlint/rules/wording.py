@@ -7,12 +7,11 @@ from prefixlint.cache.simulation import read_multiplier, ttls_of, write_multipli
 from prefixlint.finding import Finding, Loss, Severity
 from prefixlint.losses.cause import SCHEMA, Cause, Change, Lost
 from prefixlint.losses.evidence import Evidence
-from prefixlint.request import DAY, MINUTE, Family, Kind, Lifetime, Marker, Request, Section
+from prefixlint.request import DAY, HOUR, MINUTE, Family, Kind, Lifetime, Marker, Request, Section
 from prefixlint.span import Span, Step, Trail
 
 WORTH_A_MENTION = 32
 """Tokens."""
-HOUR = 60 * MINUTE
 _SECTION_NAMES = {Section.TOOLS: "the tools", Section.SYSTEM: "the system prompt", Section.MESSAGES: "a message"}
 _MADE_HERE = frozenset({Kind.CLOCK, Kind.RANDOM, Kind.PROCESS, Kind.STATE})
 
