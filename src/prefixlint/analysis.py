@@ -47,7 +47,7 @@ class Analysis:
     errors: list[InternalError]
     traces: list[Trace]
     skipped: set[Skipped] = field(default_factory=set)
-    """Data files and templates that do not parse."""
+    """Prompts, data files and templates that cannot be decoded or parsed."""
 
     def add(self, other: Analysis) -> None:
         self.findings += other.findings

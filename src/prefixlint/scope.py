@@ -53,7 +53,7 @@ class Scope:
             for path in named
             if path.suffix not in CODE_SUFFIXES or str(path) in self.files.counted or os.path.isdir(path)
         }
-        texts = (path for path in named if path.suffix not in CODE_SUFFIXES and path not in deciding)
+        texts = (path for path in named if path.suffix not in CODE_SUFFIXES and path.name not in FILE_NAMES)
         # The hook names every text that was edited, so there one that no code loads is no surprise.
         self.named_texts = [] if options.force_exclude else [str(path) for path in texts if not os.path.isdir(path)]
         self.inner = [] if options.config or options.isolated else list(self._inner_scopes(options))

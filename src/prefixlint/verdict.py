@@ -160,14 +160,21 @@ def _add_coverage(result: Result, scopes: Sequence[Scope], checks: Sequence[Chec
         *(file for scope in scopes for file in scope.files.skipped),
         *(file for each in checks for file in each.skipped),
     })  # fmt: skip
-    accounted = {*(file.path for file in result.skipped), *(p for each in checks for p in each.project.texts_read())}
-    unread = {path for scope in scopes for path in scope.named_texts} - accounted
-    result.skipped += (Skipped(path, _NOT_LOADED) for path in sorted(unread))
+    result.skipped += (Skipped(path, _NOT_LOADED) for path in sorted(_unread_texts(result, scopes, checks)))
     counted = {path for each in checks for path in each.scope.files.counted}
     result.files_checked = len(counted - {file.path for file in result.skipped if not is_of_cell(file.reason)})
     result.files_left_out = len({path for scope in scopes for path in scope.files.left_out} - counted)
     for each in checks:
         result.sources |= {path: each.project.lines(path) for path in _paths_shown(each)}
+
+
+def _unread_texts(result: Result, scopes: Sequence[Scope], checks: Sequence[Checked]) -> set[str]:
+    """Files that were named and that nothing read. Silence would pass them as clean."""
+    return {path for scope in scopes for path in scope.named_texts}.difference(
+        (file.path for file in result.skipped),
+        (path for each in checks for path in each.project.texts_read()),
+        (str(file.resolve()) for scope in scopes for file in (scope.settings.path, scope.baseline) if file),
+    )
 
 
 def _paths_shown(check: Checked) -> set[str]:

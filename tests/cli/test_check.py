@@ -142,9 +142,9 @@ def test_a_check_writes_nothing(root, verdict):
 
 
 def test_a_named_file_that_nothing_read_is_not_called_clean(write, run):
-    write({"bot.ts": ""})
+    write({"bot.ts": "", "inner/prefixlint.toml": "", "inner/a.py": "", ".git/HEAD": ""})
     assert "bot.ts: skipped: not a .py file" in run("check", "bot.ts").stdout
-    assert "skipped nothing" in run("check", "system.md", "pyproject.toml").stdout
+    assert "skipped nothing" in run("check", "system.md", "pyproject.toml", "inner/prefixlint.toml").stdout
     assert "skipped nothing" in run("check", "--force-exclude", "bot.ts").stdout
 
 

@@ -97,6 +97,7 @@ def test_settings_outside_the_repository_do_not_apply(write):
         ("models = []", "`tool.prefixlint.models` must be a table"),
         ("models.m.minimum = 1", "in `tool.prefixlint.models.m`: unknown key `minimum`"),
         ('models."m.1".minimum-tokens = 1.5', '`tool.prefixlint.models."m.1".minimum-tokens` must be a whole number'),
+        ("models.gpt-4.1.minimum-tokens = 1", "put the model's id in quotes"),
         ("models.m.minimum-tokens = true", "must be a whole number"),
         ("models.m.input-price = -1", "must be a number, 0 or more"),
         ("models.m.input-price = nan", "must be a number, 0 or more"),

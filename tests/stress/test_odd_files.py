@@ -181,3 +181,11 @@ def test_a_prompt_is_read_in_the_encoding_that_the_code_names(project, app, run,
     code = app(f"import codecs\nodd = {reading.format(encoding)}")
     (project({"app.py": code}) / "p.txt").write_text(text, encoding=encoding)
     assert text in run("explain", "--show-text").stdout
+
+
+def test_a_prompt_saved_as_utf_16_and_read_as_utf_8_is_named(project, app, report):
+    (project({"app.py": app('odd = open("p.txt").read()')}) / "p.txt").write_text("Be brief.", encoding="utf-16")
+    assert report("--select", "clock-in-prefix") == (
+        CLOCK,
+        {"p.txt": "saved as UTF-16, and not opened with that encoding"},
+    )

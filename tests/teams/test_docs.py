@@ -9,7 +9,7 @@ import pytest
 from prefixlint.cli.check import check
 from prefixlint.project.settings import KEYS
 
-PAGES = ["usage.md", "settings.md", "ci.md", "fixes.md"]
+PAGES = ["usage.md", "settings.md", "ci.md", "fixes.md", "explain.md", "cost.md", "models.md"]
 
 
 def fenced(file, language):
@@ -48,6 +48,24 @@ def test_each_sample_of_settings_is_accepted(repository, write, run):
         write({"app/prefixlint-baseline.json": '{"format": "prefixlint-baseline", "version": 1, "findings": []}'})
         done = run("check", "app")
         assert done.exit_code == 0, done.output
+
+
+def test_each_link_leads_to_a_file_and_a_heading(repository):
+    pages = [repository / "README.md", *repository.glob("docs/*.md"), *repository.glob("src/prefixlint/rules/*.md")]
+    links = [
+        (page, *link)
+        for page in pages
+        for link in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)\)", re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
+        )
+    ]
+    assert links
+    for page, path, anchor in links:
+        target = page.parent / path if path else page
+        assert target.exists(), (page, path)
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], (page, path)
 
 
 def test_every_flag_and_setting_is_documented(repository):

@@ -128,6 +128,14 @@ def test_an_unknown_commit_is_one_line_and_exit_2(run, ref):
     assert (done.exit_code, done.stderr) == (2, f"error: `--since`: git knows no commit `{ref}`\n")
 
 
+def test_before_the_first_commit_everything_is_new(git, add_clock, verdict):
+    git("switch", "--orphan", "new")
+    git("restore", "--source", "main", ".")
+    assert verdict("--since", "HEAD") == [0]
+    add_clock()
+    assert verdict("--since", "HEAD") == [1, "clock-in-prefix"]
+
+
 def test_without_git_it_says_so(run, monkeypatch):
     monkeypatch.setenv("PATH", "")
     assert "needs git, which cannot be started" in run("check", *SINCE).stderr

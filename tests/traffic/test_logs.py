@@ -269,6 +269,7 @@ def test_a_file_that_is_cut_short_is_read_as_far_as_it_goes(replay, write, ask):
         ('{"messages": []}\n'.encode("utf-16"), "UTF-16"),
         (b"interactions: !!python/name:os.getcwd\n", "found no request"),
         (b'{\n  "requests": [\n    {"a": 1,}\n  ]\n}\n', "line 3: not JSON"),
+        (b'{\n  "messages": []\n}\n' * 2, "line 4: more follows an indented JSON value"),
         (b"[" * 100_000, "not JSON"),
     ],
     ids=lambda value: repr(value[:12]),

@@ -89,7 +89,7 @@ class Run:
         self.requests: list[Request] = []
         self.events: list[Event] = []
         self.skipped: set[Skipped] = set()
-        """Data files and templates that do not parse."""
+        """Prompts, data files and templates that cannot be decoded or parsed."""
         self.time = 0.0
         self.in_flight: list[tuple[int, Request]] = []
         """The first request of each coroutine that is not yet awaited, with the call depth that holds it."""

@@ -27,6 +27,7 @@ from prefixlint.span import Span
 
 MAX_DOCUMENT = 2_000_000
 """Characters of a data file."""
+UNPARSED = "a file that does not parse"
 _WIDEST_GAP = 16
 _MOST_MERGED = 200_000
 """Entries that the `<<` keys of one YAML file copy."""
@@ -136,6 +137,7 @@ def _loader(language: str, parse: Callable[[str, Span], Value]) -> Callable[[Cal
             # Code may try one parser after another, or choose one by a test that was left open.
             if path and problem and _LANGUAGES.get(os.path.splitext(path)[1], language) == language:
                 skip(path, language, *problem, call.run)
+                return call.unknown(UNPARSED)
             return call.unknown()
 
     return load

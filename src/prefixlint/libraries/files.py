@@ -1,6 +1,7 @@
 """Paths and files. The project's own files are read; what the program writes is kept, to be read back."""
 
 import ast
+import codecs
 import os
 from pathlib import PurePath
 
@@ -13,11 +14,13 @@ from prefixlint.evaluate.registry import METHODS, MODELS, Method, Model, model
 from prefixlint.evaluate.symbols import derived, origins_of, slot_of
 from prefixlint.evaluate.text import EMPTY, concatenate, from_parts
 from prefixlint.evaluate.values import MISSING, OUTSIDE, Missing, Native, Seq, Text, Unknown, Value, known, literal
+from prefixlint.finding import Skipped
 from prefixlint.request import Happening, Kind, Part
 from prefixlint.span import Span
 
 MAX_LISTED = 60
 _LONGEST_PATH = 4096
+_UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _LISTING = "files"
 _OF_THE_TASK = frozenset({Kind.ITEM, Kind.INPUT})
 
@@ -118,9 +121,11 @@ class FilePath(Native):
         written: Value = call.run.memory.get(self._slot)
         if written is not None:
             return written
-        path = self.located(call.place)
-        text = call.run.project.text_in(path, known(encoding) or "utf-8") if path else None
-        if path and text is not None:
+        path, project = self.located(call.place), call.run.project
+        text = project.text_in(path, known(encoding) or "utf-8") if path else None
+        if path and text and text.startswith("\ufffd\ufffd") and (project.read(path) or b"").startswith(_UTF_16):
+            call.run.skipped.add(Skipped(path, "saved as UTF-16, and not opened with that encoding"))
+        elif path and text is not None:
             return literal(text, Span(path, 1))
         content = derived("content", [self.text], call.span, "str")
         content.name, content.reason = call.place.label, OUTSIDE

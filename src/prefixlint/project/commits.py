@@ -28,7 +28,7 @@ def copy_of_commit(repository: Path, ref: str) -> Iterator[Path]:
         (copy / ".git").mkdir(parents=True)
         links = {}
         try:
-            for mode, name, data in _files(repository, commit):
+            for mode, name, data in _files(repository, commit) if commit else ():
                 (copy / name).parent.mkdir(parents=True, exist_ok=True)
                 if mode == _LINK:
                     links[copy / name] = os.fsdecode(data)
@@ -43,11 +43,14 @@ def copy_of_commit(repository: Path, ref: str) -> Iterator[Path]:
         yield copy
 
 
-def _resolve(repository: Path, ref: str) -> str:
+def _resolve(repository: Path, ref: str) -> str | None:
+    """None for `HEAD` on a branch with no commit yet, as the hook meets it in a new repository."""
     _git(repository, "rev-parse", "--git-dir")
     try:
         return _git(repository, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}").decode().strip()
     except UserError as error:
+        if ref == "HEAD":
+            return None
         is_shallow = _git(repository, "rev-parse", "--is-shallow-repository").startswith(b"true")
         hint = "; this clone is shallow, so fetch it first" if is_shallow else ""
         raise UserError(f"`--since`: git knows no commit `{ref}`{hint}") from error

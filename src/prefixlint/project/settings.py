@@ -185,6 +185,9 @@ def _inside_repository(table: Table, key: str, name: str, home: Path) -> Path:
 
 
 def _model(table: Table) -> Mapping[str, object]:
+    for key, value in table.values.items():
+        if key[:1].isdigit() and isinstance(value, dict):
+            table.fail(key, "is split at its dot; put the model's id in quotes")
     table.allow_only(MODEL_KEYS)
     table.number("minimum-tokens", whole=True)
     table.number("input-price")

@@ -43,6 +43,7 @@ _OVERTAKEN = 64
 """The most entries by which one is moved back to its time."""
 _BYTE = re.compile(r"\(byte (\d+)\)$")
 """Where the decoder stopped."""
+_SEVERAL_VALUES = "more follows an indented JSON value; put each request on one line, as `jq -c` does"
 _CASSETTE = re.compile(rb"^interactions:", re.MULTILINE)
 _INDENTED_JSON = re.compile(rb'\s*[{\[]\s*\n\s*(?:"|\{\s*\n)|\s*\[\s*\n\s+\{')
 
@@ -136,7 +137,9 @@ def _document(data: bytes, span: Span) -> Iterator[Entry]:
     except UNREADABLE as error:
         stop = _BYTE.search(str(error))
         lines_before = data.rstrip().count(b"\n", 0, int(stop[1])) if stop else 0
-        yield BadEntry.of(Span(span.path, span.line + lines_before), error)
+        place = Span(span.path, span.line + lines_before)
+        has_several = lines_before and "trailing characters" in str(error)
+        yield BadEntry(place, _SEVERAL_VALUES) if has_several else BadEntry.of(place, error)
 
 
 def _container(fields: Fields) -> tuple[Raw, Callable[[Raw, Span], Exchange | None]] | None:
