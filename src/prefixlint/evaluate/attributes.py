@@ -71,6 +71,12 @@ def find_attribute(owner: Value, name: str, place: Place) -> Value | Missing:
         return _of_unknown(owner, name, place)
     if type(owner) is Text:
         return _method("str", owner, name)
+    if (type(owner) is Seq or type(owner) is Dict) and owner.extras:
+        member = owner.extras.fields.get(name, MISSING)
+        if member is MISSING and type(member := owner.extras.cls.find(name)) is Function:
+            return bound(member, owner, owner.extras.cls, place)
+        if member is not MISSING:
+            return member
     if type(owner) is Seq:
         return _method("set" if owner.kind == "set" else "list", owner, name)
     if type(owner) is Dict:
@@ -222,6 +228,8 @@ def set_attribute(owner: Value, name: str, value: Value, place: Place) -> None:
             owner.fields[name] = value
         case Unknown():
             write_member(owner, name, value, place.span)
+        case Seq(extras=Instance() as extras) | Dict(extras=Instance() as extras):
+            extras.fields[name] = value
         case Dict():
             owner.items[name], owner.spans[name] = value, place.span
         case Function():

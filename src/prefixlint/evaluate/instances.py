@@ -6,9 +6,10 @@ from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.classes import Class
 from prefixlint.evaluate.fields import LazyFields, is_long
 from prefixlint.evaluate.frames import Place
+from prefixlint.evaluate.iteration import collected
 from prefixlint.evaluate.records import AFTER_INIT, fill_record, member_with, typed_dict
 from prefixlint.evaluate.syntax import contains
-from prefixlint.evaluate.values import Function, Instance, Value, make_key
+from prefixlint.evaluate.values import Function, Instance, Missing, Value, make_key
 lazy from prefixlint.evaluate.binding import frame_from_outside
 
 
@@ -18,6 +19,8 @@ def construct(cls: Class, call: Call) -> Value:
     run = call.run
     run.step()
     init = cls.find("__init__")
+    if cls.external_bases in (["list"], ["dict"]) and _only_adds_methods(cls, call):
+        return _container(cls, init, call)
     if "TypedDict" in cls.base_names or ("dict" in cls.base_names and type(init) is not Function):
         return typed_dict(call)
     instance = Instance(cls, make_key(cls.span, run.fresh()))
@@ -37,6 +40,22 @@ def construct(cls: Class, call: Call) -> Value:
     elif cls.external_bases:
         instance.fields.update({str(name): value for name, value in call.keywords.items.items()})
     return instance
+
+
+def _only_adds_methods(cls: Class, call: Call) -> bool:
+    """With no special method but `__init__` and no request of its own, it is used as a plain list or dict is."""
+    special = {name for each in cls.mro for name in each.namespace.writers if name.startswith("__")}
+    is_on_road = any(each.name.encode() in call.run.route.class_names for each in cls.mro)
+    return special <= {"__init__", "__slots__"} and not is_on_road and not cls.is_record
+
+
+def _container(cls: Class, init: Value | Missing, call: Call) -> Value:
+    given = Call(call.place) if type(init) is Function else call
+    container = collected(given.get(0), call.place) if "list" in cls.base_names else typed_dict(given)
+    container.extras = Instance(cls, make_key(cls.span, call.run.fresh()))
+    if type(init) is Function:
+        call.invoke(init, container, *call.args, keywords=call.keywords)
+    return container
 
 
 def stand_in(cls: Class, identity: Hashable, place: Place) -> Instance:

@@ -24,7 +24,7 @@ from prefixlint.evaluate.patterns import execute_match
 from prefixlint.evaluate.run import RaisedError
 from prefixlint.evaluate.shares import forget_writes, within_share
 from prefixlint.evaluate.steering import takes_body
-from prefixlint.evaluate.syntax import Exit, block_contains, last_name
+from prefixlint.evaluate.syntax import Exit, block_contains, last_name, words_of
 from prefixlint.evaluate.values import MISSING, Function, Instance, Native, Value
 from prefixlint.evaluate.windows import note_answer, window_is_full
 
@@ -90,6 +90,8 @@ def _try(node: ast.Try | ast.TryStar, frame: Frame) -> Exit | None:
     """Nothing fails unless it is known to, or the road leads through a handler."""
     target = frame.target
     handler = next((h for h in node.handlers if block_contains(h.body, target)), None) if target else None
+    if handler is None and type(target) is ast.Name and block_contains(node.body, target):
+        handler = _fallback(node, target, frame)
     left = None
     if handler is None:
         frame.handlers += bool(node.handlers)
@@ -108,6 +110,13 @@ def _try(node: ast.Try | ast.TryStar, frame: Frame) -> Exit | None:
     elif left is None:
         left = execute(node.orelse, frame)
     return execute(node.finalbody, frame) or left
+
+
+def _fallback(node: ast.Try | ast.TryStar, function: ast.Name, frame: Frame) -> ast.ExceptHandler | None:
+    """A later run takes the handler that calls the same nested function again, as with another model."""
+    again = (each for each in node.handlers if any(function.id in words_of(frame.source, s) for s in each.body))
+    handler = next(again, None)
+    return handler if handler and frame.run.choices.pick(frame.source.span(node), 2) else None
 
 
 def _catches(handler: ast.ExceptHandler, exception: str) -> bool:

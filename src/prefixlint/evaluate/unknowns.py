@@ -1,5 +1,7 @@
 """Attributes and calls of values that are unknown."""
 
+import re
+
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.clock import is_clock
 from prefixlint.evaluate.copies import let_escape
@@ -19,6 +21,8 @@ from prefixlint.evaluate.values import (
     derive_key,
 )
 lazy from prefixlint.evaluate.calls import call_from_outside, told_result
+
+_MAY_SORT = re.compile(r"sort|order|rank|arrange|canonical|normali[sz]e|stabili[sz]e")
 
 
 def unknown_attribute(owner: Unknown, name: str, place: Place) -> Value:
@@ -51,6 +55,8 @@ def unmodelled(callee: Unknown, call: Call) -> Value:
     if callback is not None and not call.run.setting_up:
         return _call_back(callback, call)
     let_escape(values)
+    if values and type(values[0]) is Seq and values[0].order and _MAY_SORT.search(callee.name.rpartition(".")[2]):
+        values[0].order = None
     key = derive_key("call", [callee.key, *map(key_of, values)])
     has_history = any(type(value) is Unknown and value.reason == HISTORY for value in (callee, *values))
     origins = () if is_clock(callee) else callee.origins

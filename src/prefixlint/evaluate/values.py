@@ -133,6 +133,8 @@ class Seq(Struct, eq=False):
     """A deque's `maxlen`."""
     has_escaped: bool = False
     """Code that was not followed may have changed it."""
+    extras: Instance | None = None
+    """For an instance of a subclass, its own methods and fields."""
 
 
 class Dict(Struct, eq=False):
@@ -148,6 +150,7 @@ class Dict(Struct, eq=False):
     order: Origin | None = None
     order_start: int = 0
     has_escaped: bool = False
+    extras: Instance | None = None
 
 
 class Instance(Struct, eq=False):

@@ -9,6 +9,7 @@ from prefixlint.evaluate.clock import is_clock
 from prefixlint.evaluate.expressions import evaluate
 from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.iteration import collected
+from prefixlint.evaluate.mappings import copied
 from prefixlint.evaluate.names import external
 from prefixlint.evaluate.order import UnorderedLoop
 from prefixlint.evaluate.registry import matcher, model
@@ -173,11 +174,14 @@ class Pool(Native):
         self.is_serial = call.get(0, "max_workers") == 1
         self.finishing = UnorderedLoop(call.place.origin(Kind.ORDER))
         self.wave = call.run.fresh()
+        self.began = call.run.time
 
     def _work(self, call: Call) -> Value:
         run, sent = call.run, len(call.run.requests)
         if self.is_serial:
             return _in_thread(call)
+        if run.time - self.began >= _HEAD_START:
+            self.wave, self.began = run.fresh(), run.time
         self.finishing.turn += 1
         self.finishing.origin = self.finishing.origin._replace(span=call.span, label=call.place.label)
         run.unordered.append(self.finishing)
@@ -218,6 +222,33 @@ class PoolFuture(Future):
 )
 def _pool(call: Call) -> Value:
     return Pool(call)
+
+
+class Thread(Native):
+    """The threads that one line makes are a pool, and a `join` ends their wave."""
+
+    def __init__(self, call: Call) -> None:
+        keywords = copied(call.get(None, "kwargs"), call.place)
+        self.job = Call(call.place, [call.get(None, "target"), *call.items(None, "args")], keywords)
+        self.pool: Pool = call.run.memory.setdefault((call.place.node, call.run.entry_pass), Pool(Call(call.place)))
+
+    def method_start(self, call: Call) -> Value:
+        self.pool.method_submit(Call(call.place, self.job.args, self.job.keywords))
+        return None
+
+    def method_join(self, call: Call) -> Value:
+        self.pool.wave = call.run.fresh()
+        return None
+
+
+@model("threading.Thread", "multiprocessing.Process")
+def _thread(call: Call) -> Value:
+    """One that is not both started and joined here is a background task, whose start may be out of sight."""
+    frame = call.place.frame
+    text = frame.source.lines_of(frame.function.node) if frame.function and not call.run.is_probe else b""
+    if b".start()" in text and b".join()" in text and call.get(None, "target") is not None:
+        return Thread(call)
+    return unmodelled(external("threading.Thread", call.run), call)
 
 
 def wait(seconds: float | None, place: Place) -> None:

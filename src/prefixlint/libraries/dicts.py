@@ -1,12 +1,21 @@
 """Making dicts, and their methods."""
 
+import ast
+
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.copies import shallow_copy
 from prefixlint.evaluate.iteration import items_of, rebuilt
-from prefixlint.evaluate.mappings import copied, key_value, look_up, put, update
+from prefixlint.evaluate.mappings import copied, dict_of, key_value, look_up, put, update
+from prefixlint.evaluate.operators import operate
+from prefixlint.evaluate.order import inherit_order
 from prefixlint.evaluate.registry import method, model
+from prefixlint.evaluate.subscripts import Bounds, get_item, get_slice
 from prefixlint.evaluate.symbols import slot_of
-from prefixlint.evaluate.values import MISSING, Dict, Seq, Unknown, Value
+from prefixlint.evaluate.values import MISSING, Builtin, Dict, Seq, Unknown, Value
+from prefixlint.libraries.sorting import sorted_copy
+
+_ZERO = Builtin(lambda _: 0)
+"""The factory of a `Counter`, by which it is told from other dicts."""
 
 
 @model("dict", "frozendict", "collections.OrderedDict")
@@ -29,6 +38,31 @@ def _defaultdict(call: Call) -> Value:
     mapping = copied(call.get(1), call.place)
     mapping.factory = call.get(0)
     return mapping
+
+
+@model("collections.Counter")
+def _counter(call: Call) -> Value:
+    if type(call.get(0)) is Unknown:
+        return call.unknown()
+    counts = Dict(span=call.span, factory=_ZERO)
+    _update(counts, call)
+    return counts
+
+
+def _count(counts: Dict, given: Value, call: Call) -> None:
+    keys = items_of(given, call.place)
+    inherit_order(counts, keys)
+    for key in keys.items:
+        more = given.items[slot_of(key)] if type(given) is Dict else 1
+        put(counts, key, operate(ast.Add, counts.items.get(slot_of(key), 0), more, call.place), call.span, call.run)
+
+
+@method("dict", "most_common")
+def _most_common(counts: Dict, call: Call) -> Value:
+    count = Builtin(lambda pair: get_item(pair.get(0), 1, call.place))
+    by_count = Call(call.place, [], dict_of({"key": count, "reverse": True}, call.span))
+    pairs = items_of(_items(counts, call), call.place)
+    return get_slice(sorted_copy(pairs, by_count), Bounds(None, call.get(0, "n"), None), call.place)
 
 
 @model("dict.fromkeys", "collections.OrderedDict.fromkeys")
@@ -81,8 +115,11 @@ def _setdefault(mapping: Dict, call: Call) -> Value:
 
 @method("dict", "update")
 def _update(mapping: Dict, call: Call) -> Value:
-    update(mapping, call.get(0), call.place)
-    update(mapping, call.keywords, call.place)
+    for given in (call.get(0), call.keywords):
+        if mapping.factory is _ZERO:
+            _count(mapping, given, call)
+        else:
+            update(mapping, given, call.place)
     return None
 
 

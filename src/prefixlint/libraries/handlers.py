@@ -13,8 +13,9 @@ from prefixlint.evaluate.expressions import evaluate
 from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.modules import globals_of
 from prefixlint.evaluate.registry import constant, matcher, model, parameter
+from prefixlint.evaluate.run import Run
 from prefixlint.evaluate.symbols import member_of
-from prefixlint.evaluate.syntax import SELVES, Def, last_name, statements_in
+from prefixlint.evaluate.syntax import DEFS, SELVES, Def, last_name, statements_in
 from prefixlint.evaluate.values import (
     MISSING,
     OUTSIDE,
@@ -67,6 +68,7 @@ _OWN_TYPES = {
     "starlette": {"Request", "WebSocket"},
     "telegram": {"Update"},
 }
+_HOOKS = frozenset({"before_request", "middleware"})
 _VIEW_METHODS = frozenset({"get", "post", "put", "patch", "create", "do_POST"})
 _INJECTED = ("Depends", "Security", "BackgroundTasks", "Session", "Context", "Settings")
 _TOOLS_OF_THE_TRADE = frozenset({"context", "ctx", "say", "client", "ack", "respond", "logger", "bot", "db", "app"})
@@ -110,10 +112,7 @@ class RequestGlobals(Native):
         run, key = self.run, ("g", self.run.entry_pass)
         if key not in run.memory:
             run.memory[key] = Unknown(make_key("g"), "g", OUTSIDE)
-            names = globals_of(run.route.road[0].source, run).frame
-            for node in names.source.tree.body:
-                if type(node) is ast.FunctionDef and "before_request" in map(last_name, node.decorator_list):
-                    Call(Place(names, node)).invoke(make_function(node, names))
+            _run_hooks(run.route.road[0].source, run)
         fields: Unknown = run.memory[key]
         return fields
 
@@ -123,6 +122,45 @@ class RequestGlobals(Native):
     def assign(self, name: str, value: Value) -> None:
         fields = self._fields()
         fields.members = (fields.members or {}) | {name: value}
+
+
+@model("contextvars.ContextVar")
+class ContextVariable(Native):
+    def __init__(self, call: Call) -> None:
+        self.home = call.place.frame.source
+        self.value: Value = call.unknown()  # Code that is not on the road may have set it.
+        self.set_on_pass = -1
+
+    def method_set(self, call: Call) -> Value:
+        self.value, self.set_on_pass = call.get(0), call.run.entry_pass
+        return call.unknown()
+
+    def method_get(self, call: Call) -> Value:
+        run = call.run
+        if run.is_served and not run.setting_up and self.set_on_pass != run.entry_pass:
+            _run_hooks(run.route.road[0].source, run)
+            _run_hooks(self.home, run)
+        return self.value
+
+
+def _run_hooks(source: Source, run: Run) -> None:
+    """Call a module's middleware and `before_request` functions, once for each request."""
+    key = "hooks", source.path, run.entry_pass
+    if key in run.memory:
+        return
+    run.memory[key] = True
+    for node in _hooks(source, source.tree):
+        place = Place(globals_of(source, run).frame, node)
+        given = [arrival(a.arg, place) if a.arg == "request" else place.unknown(name=a.arg) for a in node.args.args]
+        Call(place).invoke(make_function(node, place.frame), *given)
+
+
+@remembered
+def _hooks(_source: Source, tree: ast.Module) -> list[Def]:
+    classes = (node for node in tree.body if type(node) is ast.ClassDef and node.name.endswith("Middleware"))
+    methods = [node for cls in classes for node in cls.body if isinstance(node, DEFS) and node.name == "dispatch"]
+    functions = (node for node in tree.body if isinstance(node, DEFS))
+    return methods + [node for node in functions if not _HOOKS.isdisjoint(map(last_name, node.decorator_list))]
 
 
 class CurrentRequest(Native):

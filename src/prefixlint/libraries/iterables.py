@@ -17,6 +17,7 @@ from prefixlint.evaluate.symbols import slot_of
 from prefixlint.evaluate.unknowns import is_on_road
 from prefixlint.evaluate.values import (
     MISSING,
+    OVER_BUDGET,
     Missing,
     Native,
     Seq,
@@ -62,8 +63,10 @@ def _range(call: Call) -> Value:
         bound.origins = ()
         return Seq([sample(bound, index, call.place) for index in range(call.run.sample_count)], "range")
     numbers = range(*(int(number(arg) or 0) for arg in call.args))
-    head = numbers[:_LONGEST_RANGE]
-    return Seq([*head, *numbers[_LONGEST_RANGE:][-1:]], "range", has_escaped=head != numbers)
+    head, tail = numbers[:_LONGEST_RANGE], numbers[_LONGEST_RANGE:]
+    # One unknown stands for the numbers that are left out, so that text made from them has no known size.
+    left_out = [call.unknown(OVER_BUDGET)] if tail[1:] else []
+    return Seq([*head, *left_out, *tail[-1:]], "range", has_escaped=bool(left_out))
 
 
 class Counter(Native):

@@ -1,5 +1,7 @@
 """Builtins and standard helpers that inspect, make or copy objects."""
 
+from functools import partial
+
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.attributes import bound, find_attribute, get_attribute, set_attribute
 from prefixlint.evaluate.classes import Class
@@ -11,7 +13,7 @@ from prefixlint.evaluate.mappings import copied, dict_of
 from prefixlint.evaluate.modules import Module, imported
 from prefixlint.evaluate.names import external
 from prefixlint.evaluate.records import fill_record
-from prefixlint.evaluate.registry import constant, model
+from prefixlint.evaluate.registry import METHODS, constant, model
 from prefixlint.evaluate.subscripts import get_item
 from prefixlint.evaluate.values import (
     MISSING,
@@ -110,6 +112,10 @@ class Super(Native):
         member = cls.find(name, after=self.owner)
         if type(member) is Function:
             return bound(member, receiver, cls, place)
+        if type(receiver) is Seq or type(receiver) is Dict:
+            kind, filler = ("list", "extend") if type(receiver) is Seq else ("dict", "update")
+            if inherited := METHODS.get((kind, filler if name == "__init__" else name)):
+                return Builtin(partial(inherited, receiver))
         if name == "__init__":
             return Builtin(self._initialise)
         return place.unknown(name=f"super().{name}") if member is MISSING else member
@@ -130,19 +136,6 @@ def _super(call: Call) -> Value:
     if frame is None or frame.function is None or frame.function.owner is None or not frame.locals:
         return call.unknown()
     return Super(frame.function.owner, next(iter(frame.locals.values())))
-
-
-@model("contextvars.ContextVar")
-class ContextVariable(Native):
-    def __init__(self, call: Call) -> None:
-        self.value: Value = call.unknown()  # Code that is not on the road may have set it.
-
-    def method_set(self, call: Call) -> Value:
-        self.value = call.get(0)
-        return call.unknown()
-
-    def method_get(self, _call: Call) -> Value:
-        return self.value
 
 
 @model("copy.copy")

@@ -66,6 +66,13 @@ def _status(call: Call) -> Value:
     return call.place.changing(Kind.STATE)
 
 
+@model("psutil.virtual_memory", "psutil.swap_memory", "psutil.disk_usage", "shutil.disk_usage")
+def _usage(call: Call) -> Value:
+    usage, total = call.place.changing(Kind.STATE), call.place.unknown(OUTSIDE, "total")
+    usage.members = {"total": total, 0: total}
+    return usage
+
+
 @model("git.Repo().git.diff")
 def _git_diff(call: Call) -> Value:
     return _output_of(["git", "diff", *_words(call.args, call)], call)

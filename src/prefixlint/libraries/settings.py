@@ -1,5 +1,6 @@
 """Settings from the environment and from files. Each has its default, which a user may change."""
 
+import re
 from pathlib import PurePath
 
 from prefixlint.evaluate.arguments import Call
@@ -7,6 +8,8 @@ from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.modules import globals_of
 from prefixlint.evaluate.registry import constant, model
 from prefixlint.evaluate.values import MISSING, OUTSIDE, Missing, Native, Unknown, Value, known, make_key
+
+_SETS_VARIABLE = re.compile(rb"""environ(?:\[|\.setdefault\()\s*["'](\w+)["'](?:\] *=[^=]|,)""")
 
 
 def setting(name: str, default: Value | Missing, place: Place) -> Value:
@@ -36,21 +39,29 @@ def _name(call: Call) -> str:
     return known(call.get(0, "key")) or call.place.label
 
 
-@model("os.getenv", "os.environ.get", "os.environ.setdefault", "decouple.config", "environs.Env()", "environs.env")
+@model("os.environ.setdefault", "decouple.config", "environs.Env()", "environs.env")
 @model(*(f"{env}.{kind}" for env in ("environ.Env()", "environs.Env()", "environs.env") for kind in ("str", "bool")))
 def _getenv(call: Call) -> Value:
     return setting(_name(call), call.find(1, "default"), call.place)
 
 
+@model("os.getenv", "os.environ.get")
+def _environment_variable(call: Call) -> Value:
+    """The default says nothing of a variable that the program itself sets."""
+    name = _name(call)
+    sources = (call.place.frame.source, *(hop.source for hop in call.run.route.road))
+    if call.find(1, "default") is not MISSING and any(name in source.scan(_variables_set) for source in sources):
+        return setting(name, MISSING, call.place)
+    return _getenv(call)
+
+
+def _variables_set(data: bytes) -> frozenset[str]:
+    return frozenset(map(bytes.decode, _SETS_VARIABLE.findall(data)))
+
+
 @model("environ.Env()", "starlette.config.Config()")
 def _getenv_with_cast(call: Call) -> Value:
     return setting(_name(call), call.find(2, "default"), call.place)
-
-
-@model("configparser.ConfigParser().get", "configparser.ConfigParser().getboolean")
-def _ini_option(call: Call) -> Value:
-    name = ".".join(known(call.get(*each)) or call.place.label for each in enumerate(("section", "option")))
-    return setting(name, call.find(None, "fallback"), call.place)
 
 
 class DjangoSettings(Settings):

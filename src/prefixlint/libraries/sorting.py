@@ -1,12 +1,14 @@
 """`sorted`, `min` and `max`: when they mend a varying order, and when their key makes one."""
 
 from collections.abc import Callable
+from copy import replace
 from typing import Any
 
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.decisions import is_fresh_text
 from prefixlint.evaluate.registry import MODELS, model
 from prefixlint.evaluate.symbols import SHALLOW, derived, key_of, origins_of, without_order
+from prefixlint.evaluate.text import from_parts
 from prefixlint.evaluate.values import (
     Instance,
     Native,
@@ -18,7 +20,7 @@ from prefixlint.evaluate.values import (
     number,
 )
 from prefixlint.libraries.iterables import iterable_of, pick
-from prefixlint.request import Kind, Origin
+from prefixlint.request import Kind, Origin, Part
 
 _LONGEST_KEY = 8
 _NUMBER, _TEXT, _SEQUENCE = range(3)
@@ -76,8 +78,23 @@ def _are_fixed(sequence: Seq) -> bool:
     return not origins_of(sequence.items) and not is_new_each_pass(key_of(sequence))
 
 
+def _split_again(sequence: Seq) -> Seq:
+    """When unordered items are joined and then split, the first of them carries the note of their order."""
+    noted = [item for item in sequence.items if type(item) is Text and item.parts and _notes_order(item.parts[0])]
+    if len(noted) != 1 or sequence.order:
+        return sequence
+    first = noted[0]
+    items = [from_parts(first.parts[1:]) if item is first else item for item in sequence.items]
+    return replace(sequence, items=items, order=first.parts[0].origins[0])
+
+
+def _notes_order(part: Part) -> bool:
+    return part.text == "" and bool(part.origins) and not part.is_json
+
+
 def sorted_copy(sequence: Seq, call: Call) -> Seq:
     """Sorting mends a varying order, except where keys are known to tie."""
+    sequence = _split_again(sequence)
     scores = _scores(sequence, call)
     keys = list(map(_sort_key, scores))
     result = Seq(sequence.items.copy(), span=call.span, has_escaped=sequence.has_escaped)

@@ -7,10 +7,11 @@ import re
 
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.registry import matcher, model
-from prefixlint.evaluate.values import MISSING, Missing, Text, Unknown, Value
+from prefixlint.evaluate.values import MISSING, Instance, Missing, Text, Unknown, Value
 lazy from prefixlint.libraries.stores.cursors import run_sql
 lazy from prefixlint.libraries.stores.jsonb import Document
 lazy from prefixlint.libraries.stores.keys import run_command
+lazy from prefixlint.libraries.stores.orms import add, create, ordered
 
 _KEY_STORE = re.compile(r"redis|valkey|memcache|diskcache|django\.core\.cache", re.IGNORECASE)
 _ONLY_IN_REDIS = ("rpush", "lpush", "lpop", "rpop", "lrange", "ltrim", "hset", "hget", "hgetall", "hincrby", "smembers")
@@ -24,6 +25,33 @@ def _sql(callee: Unknown, call: Call) -> Value | Missing:
     """A connection is known by being handed SQL, so it does not matter which driver or pool made it."""
     query = call.get(0, "query")
     return run_sql(callee, query, call) if type(query) is Text else MISSING
+
+
+@matcher("create", "acreate")
+def _create_row(callee: Unknown, call: Call) -> Missing:
+    if ".objects." in callee.name or "_set." in callee.name:
+        create(callee, call)
+    return MISSING
+
+
+@matcher("add")
+def _add_row(_callee: Unknown, call: Call) -> Missing:
+    row = call.get(0)
+    if type(row) is Instance and (row.cls.external_bases or "__tablename__" in row.cls.namespace.writers):
+        add(row, call)
+    return MISSING
+
+
+@matcher("order_by")
+def _ordered(callee: Unknown, call: Call) -> Value | Missing:
+    return ordered(callee, call)
+
+
+@matcher("execute", "exec", "scalars")
+def _rows_of_query(_callee: Unknown, call: Call) -> Value | Missing:
+    """A query that is followed already stands for its rows."""
+    query = call.get(0)
+    return query if type(query) is Unknown and query.samples and "limit" in (query.members or ()) else MISSING
 
 
 @model("sqlalchemy.text", "sqlalchemy.sql.text", "sqlmodel.text")

@@ -45,15 +45,15 @@ def select(terms: Terms, bindings: Bindings) -> Selection:
         case [list(inner), *_] if "where" not in parts:
             selection = select(inner, bindings)
         case [str(name), *alias] if "," not in alias:
-            selection = _matching(name, bindings.conditions(parts.get("where", [])), bindings)
+            selection = matching(name, bindings.conditions(parts.get("where", [])), bindings)
         case _:
             raise NotFollowedError
     if parts.get("select") != ["*"]:
         selection.columns = list(map(_column, split(parts.get("select", []), ",")))
     if "order" in parts:
-        _sort(selection, words(parts["order"])[1:], bindings)
+        sort_by(selection, words(parts["order"])[1:], bindings)
     if "limit" in parts and isinstance(limit := bindings.value(parts["limit"]), int) and limit > 0:
-        _limit(selection, limit, bindings)
+        keep_first(selection, limit, bindings)
     return selection
 
 
@@ -62,7 +62,7 @@ def older_rows(table: Table, conditions: list[Condition], bindings: Bindings) ->
     return Unknown(key, table.name, OUTSIDE, bindings.place.span)
 
 
-def _matching(name: str, conditions: list[Condition], bindings: Bindings) -> Selection:
+def matching(name: str, conditions: list[Condition], bindings: Bindings) -> Selection:
     run = bindings.place.run
     table = table_named(name, run)
     unseen = older_rows(table, conditions, bindings)
@@ -83,7 +83,7 @@ def _column(terms: Terms) -> tuple[str, str]:
             raise NotFollowedError
 
 
-def _sort(selection: Selection, order: list[str], bindings: Bindings) -> None:
+def sort_by(selection: Selection, order: list[str], bindings: Bindings) -> None:
     column, *rest = order or [""]
     if column in {"random", "rand"}:
         selection.shuffle = bindings.place.origin(Kind.ORDER)
@@ -94,7 +94,7 @@ def _sort(selection: Selection, order: list[str], bindings: Bindings) -> None:
     selection.is_sorted = True
 
 
-def _limit(selection: Selection, limit: int, bindings: Bindings) -> None:
+def keep_first(selection: Selection, limit: int, bindings: Bindings) -> None:
     """The newest rows of a table that grows are a sliding window."""
     rows, place = selection.rows, bindings.place
     if rows and rows[0].age > rows[-1].age:
