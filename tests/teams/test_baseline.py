@@ -37,12 +37,12 @@ def test_it_survives_moved_lines_new_layout_and_a_moved_file(shop, edit, report)
     [
         ("    return", '    header += f" {datetime.now()}"\n    return', "clock-in-prefix"),
         ("    return", '    header += f" {uuid.uuid4()}"\n    return', "random-in-prefix"),
-        ("str(datetime.now())", "str(datetime.now()) + str(uuid.uuid4())", "clock-in-prefix"),
+        ("str(datetime.now())", "str(datetime.now()) + str(uuid.uuid4())", "clock-in-prefix random-in-prefix"),
     ],
 )
 def test_it_lets_no_new_fault_by(edit, verdict, old, new, rule):
     edit("prompts.py", old, new)
-    assert verdict(*WITH) == [1, rule]
+    assert verdict(*WITH) == [1, *rule.split()]
 
 
 def test_it_does_not_cover_a_finding_that_has_grown_graver(edit, verdict):

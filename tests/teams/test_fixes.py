@@ -190,7 +190,7 @@ def test_no_fix_puts_a_list_where_it_would_not_do(program, run, text):
 def test_changing_text_moves_after_the_marker_only_on_request(program, fix, run, text, setup):
     app = program(text, setup)
     source, before = app.read_text(), sent(app)
-    assert "--unsafe-fixes would fix 1 more" in run("check", "--fix").stderr
+    assert f"--unsafe-fixes would fix {1 + ('now()' in text)} more" in run("check", "--fix").stderr
     assert app.read_text() == source
     fix(app, *UNSAFE)
     after = sent(app)

@@ -1,6 +1,6 @@
 """Asks every rule, and keeps one finding for each cause."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from prefixlint.cache.models import ModelTable
 from prefixlint.cache.tokens import TokenCounter
@@ -63,14 +63,24 @@ _SEVERITIES = (Severity.INFO, Severity.WARNING, Severity.ERROR)
 
 def judge(traces: Sequence[Trace], table: ModelTable, counter: TokenCounter) -> list[Finding]:
     evidence = Evidence(traces, table, counter)
+    findings = (finding for rule in RULES for finding in rule(evidence))
+    # A value is one cause whichever rules name it, and values of one kind on one line are mended together.
+    by_value = _strongest(
+        findings, lambda each: each.span if each.rule.endswith("-in-prefix") else _line_and_rule(each)
+    )
+    return _strongest(by_value, _line_and_rule)
+
+
+def _line_and_rule(finding: Finding) -> Hashable:
+    return finding.span[:2], finding.rule
+
+
+def _strongest(findings: Iterable[Finding], cause_of: Callable[[Finding], Hashable]) -> list[Finding]:
     kept: dict[Hashable, Finding] = {}
-    for rule in RULES:
-        for finding in rule(evidence):
-            # Changing values that enter a prompt on one line are mended together.
-            is_value = finding.rule.endswith("-in-prefix")
-            key = finding.span[:2], is_value or finding.rule, finding.is_pedantic
-            if key not in kept or _weight(finding) > _weight(kept[key]):
-                kept[key] = finding
+    for finding in findings:
+        key = cause_of(finding), finding.is_pedantic
+        if key not in kept or _weight(finding) > _weight(kept[key]):
+            kept[key] = finding
     return list(kept.values())
 
 
