@@ -9,10 +9,11 @@ from prefixlint.cache.tokens import TokenCounter
 from prefixlint.losses.cause import Cause, Change
 from prefixlint.losses.differences import conversation_causes, listed_question_causes, repeated_causes, schema_causes
 from prefixlint.losses.history import history_cause
+from prefixlint.losses.lifetimes import Lifetimes
 from prefixlint.losses.pairs import pair_up, prompt_of
 from prefixlint.losses.sizes import Sizer
-from prefixlint.losses.values import Lifetimes
-from prefixlint.request import Request, Trace
+from prefixlint.losses.values import ValueCauses
+from prefixlint.request import Request, Section, Trace
 
 
 class Comparison:
@@ -33,7 +34,7 @@ class Comparison:
         return self._outcomes[id(request)]
 
     def causes(self) -> Iterator[Cause]:
-        yield from self.lifetimes.causes(self.sizer)
+        yield from ValueCauses(self.lifetimes, self.sizer)
         yield from repeated_causes(self.pairs, self.trace, self.sizer)
         yield from listed_question_causes(self.trace, self.sizer)
         yield from schema_causes(self.trace, self.sizer)
@@ -75,7 +76,9 @@ class Evidence:
         """Whether the marker at or after a block is set by a wrapper for several callers."""
         span = next((marker.span for position, marker in request.markers() if position >= index), None)
         texts = {
-            tuple(block.fingerprint for block in sent[0].blocks if block.section != "messages" or block.marker)
+            tuple(
+                block.fingerprint for block in sent[0].blocks if block.section is not Section.MESSAGES or block.marker
+            )
             for sent in self.prompts.values()
             if any(marker.span == span for _, marker in sent[0].markers())
         }
