@@ -1,13 +1,14 @@
-"""Differences between two requests that no changing value accounts for: state, tools, settings and history."""
+"""Differences between two requests that no changing value accounts for: state, tools and settings."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 
 from prefixlint.cache.families import FAMILIES
 from prefixlint.losses.cause import A_TREND, SCHEMA, Cause, Change, Lost
-from prefixlint.losses.pairs import Pair, is_rerun, prompt_of
+from prefixlint.losses.pairs import Pair, fingerprints, is_rerun, prompt_of
 from prefixlint.losses.sizes import Sizer, cached_end, marked_documents, parts_of
 from prefixlint.request import Block, Kind, Lifetime, Part, Request, Section, Trace, fingerprint
+from prefixlint.span import Span
 
 _SECTIONS = list(Section)
 
@@ -18,21 +19,28 @@ def conversation_causes(pair: Pair, sizer: Sizer) -> Iterator[Cause]:
         return
     is_same_prompt = prompt_of(earlier) == prompt_of(later)
     old_system, new_system = earlier.section(Section.SYSTEM), later.section(Section.SYSTEM)
-    if not is_same_prompt and _prints(old_system) != _prints(new_system):
+    if not is_same_prompt and fingerprints(old_system) != fingerprints(new_system):
         return  # Another agent takes over the conversation.
     if _tools_differ(earlier.section(Section.TOOLS), later.section(Section.TOOLS)):
         span = later.arguments.get(Section.TOOLS) if later.section(Section.TOOLS) or is_same_prompt else later.span
         yield _cause(Change.TOOLS, pair, 0, sizer, span=span, detail=_tools_detail(earlier, later))
-    for name, section in FAMILIES[later.family].invalidates.items():
-        old, new = earlier.settings.get(name), later.settings.get(name)
-        ours, theirs = old.parts if old else (), new.parts if new else ()
-        is_drawn = name != "cache_key" and _is_drawn_again(name, ours, theirs)
-        if is_drawn or (_surely_differ(ours, theirs) and (name != "cache_key" or (old and new and is_same_prompt))):
-            index = _start_of(section, later)
-            yield _cause(Change.SETTING, pair, index, sizer, span=(new or old).span, detail=name)  # type: ignore[union-attr]
+    yield from _setting_causes(pair, sizer)
     if not pair.only_grows and (found := changed_text(old_system, new_system, later)):
         index, part = found
         yield _cause(Change.STATE, pair, index, sizer, part=part)
+
+
+def _setting_causes(pair: Pair, sizer: Sizer) -> Iterator[Cause]:
+    earlier, later = pair.earlier, pair.later
+    for name, section in FAMILIES[later.family].invalidates.items():
+        old, new = earlier.settings.get(name), later.settings.get(name)
+        ours, theirs = old.parts if old else (), new.parts if new else ()
+        if name == "cache_key":
+            has_changed = bool(old and new) and prompt_of(earlier) == prompt_of(later) and _surely_differ(ours, theirs)
+        else:
+            has_changed = _is_drawn_again(name, ours, theirs) or _surely_differ(ours, theirs)
+        if has_changed and (setting := new or old):
+            yield _cause(Change.SETTING, pair, _start_of(section, later), sizer, span=setting.span, detail=name)
 
 
 def _start_of(section: Section, request: Request) -> int:
@@ -50,22 +58,26 @@ def schema_causes(trace: Trace, sizer: Sizer) -> Iterator[Cause]:
                     yield Cause(Change.VALUE, request, index, lost, Lifetime.PROCESS, part, origin, detail=SCHEMA)
 
 
-def _cause(change: Change, pair: Pair, index: int, sizer: Sizer, **facts: object) -> Cause:
+def _cause(
+    change: Change,
+    pair: Pair,
+    index: int,
+    sizer: Sizer,
+    *,
+    part: Part | None = None,
+    span: Span | None = None,
+    detail: str = "",
+) -> Cause:
     earlier, later = pair.earlier, pair.later
-    part = facts.get("part")
     parts = later.blocks[index].parts if index < len(later.blocks) else ()
     offset = next((position for position, each in enumerate(parts) if each is part), -1)
     stake = sizer.stake(later, index, offset) if index <= cached_end(later) else []
     is_cached = earlier.blocks[cached_end(earlier)].section is Section.MESSAGES
     has_history = pair.is_conversation and is_cached and any(block.section is Section.MESSAGES for block, _ in stake)
     lost = sizer.lost(later, stake, earlier)._replace(has_history=has_history)
-    cause = Cause(change, later, index, lost, **facts)  # type: ignore[arg-type]
+    cause = Cause(change, later, index, lost, part=part, span=span, detail=detail)
     cause.is_occasional, cause.is_in_conversation = pair.is_occasional, pair.is_conversation
     return cause
-
-
-def _prints(blocks: Sequence[Block]) -> list[object]:
-    return [block.fingerprint for block in blocks]
 
 
 def _unknown_keys(parts: Sequence[Part]) -> set[int]:
@@ -84,10 +96,12 @@ def _is_drawn_again(setting: str, old: Sequence[Part], new: Sequence[Part]) -> b
 
 
 def _tools_differ(old: Sequence[Block], new: Sequence[Block]) -> bool:
-    if _prints(old) == _prints(new):
+    if fingerprints(old) == fingerprints(new):
         return False
     ours, theirs = ([part for _, part in parts_of(blocks)] for blocks in (old, new))
-    if len(old) != len(new) and (set(_prints(old)) <= set(_prints(new)) or set(_prints(new)) <= set(_prints(old))):
+    if len(old) != len(new) and (
+        set(fingerprints(old)) <= set(fingerprints(new)) or set(fingerprints(new)) <= set(fingerprints(old))
+    ):
         # Unknown keyword arguments may or may not hold tools.
         return any(part.is_fixed or not part.name.endswith(".tools") for part in (*ours, *theirs))
     return _surely_differ(ours, theirs)
@@ -95,7 +109,11 @@ def _tools_differ(old: Sequence[Block], new: Sequence[Block]) -> bool:
 
 def _tools_detail(earlier: Request, later: Request) -> str:
     before, after = (len(request.section(Section.TOOLS)) for request in (earlier, later))
-    return "withdrawn" if not after else "added" if after > before else "removed" if after < before else "changed"
+    if not after:
+        return "withdrawn"
+    if after == before:
+        return "changed"
+    return "added" if after > before else "removed"
 
 
 def _has_grown(old: Sequence[Part], new: Sequence[Part]) -> bool:
@@ -123,30 +141,28 @@ def changed_text(old: Sequence[Block], new: Sequence[Block], request: Request) -
     if not (added or removed):  # The same pieces, in another order.
         pieces = [(index, part) for index, block in enumerate(new, first) for part in block.parts]
         added = [piece for piece, was in zip(pieces, ours, strict=False) if piece[1].text != was.text]
-    telling = [
-        (index, part)
-        for index, part in (*added, *removed)
-        if part.trail and (part.text or "?").strip() and part.text != ""
-    ]
-    return telling[0] if telling else None
+    traced = ((index, part) for index, part in (*added, *removed) if part.trail)
+    return next(((index, part) for index, part in traced if part.text is None or part.text.strip()), None)
 
 
 def repeated_causes(pairs: Sequence[Pair], trace: Trace, sizer: Sizer) -> Iterator[Cause]:
     """Known text that is different each time a prompt is asked afresh, such as a counter or a loop's item."""
     for pair in pairs:
+        if pair.is_conversation:
+            continue
         later = pair.later
         end = cached_end(later)
-        if not pair.is_conversation and _is_transcript(pair):
+        if _is_transcript(pair):
             yield Cause(Change.TAIL, later, end, Lost(has_history=True))
-        if not pair.is_conversation and end >= 0:
+        if end >= 0:
             yield from _unshared_causes(pair, trace, sizer)
-        for section in (Section.SYSTEM, Section.MESSAGES) if not pair.is_conversation else ():
+        for section in (Section.SYSTEM, Section.MESSAGES):
             old, new = (_cached(request, section) for request in (pair.earlier, later))
             found = changed_text(old, new, later)
             if found is None or found[0] > end or len(old) != len(new):
                 continue
             is_tail = section is Section.MESSAGES and FAMILIES[later.family].needs_markers and found[0] == end
-            variants = [tuple(_prints(_cached(peer, section))) for peer in _peers(later, trace)]
+            variants = [tuple(fingerprints(_cached(peer, section))) for peer in _peers(later, trace)]
             if len(set(variants)) == len(variants) >= A_TREND:
                 cause = _cause(Change.TAIL if is_tail else Change.STATE, pair, found[0], sizer, part=found[1])
                 if cause.lost != Lost():
@@ -171,7 +187,7 @@ def _count_tools(request: Request) -> int:
 
 def _cache_key(request: Request) -> Hashable:
     settings = ((name, fingerprint(setting.parts)) for name, setting in request.settings.items())
-    return *settings, *_prints(request.blocks[: cached_end(request) + 1])
+    return *settings, *fingerprints(request.blocks[: cached_end(request) + 1])
 
 
 def _is_transcript(pair: Pair) -> bool:
@@ -200,11 +216,11 @@ def listed_question_causes(trace: Trace, sizer: Sizer) -> Iterator[Cause]:
     asked: dict[Hashable, list[Request]] = {}
     for request in trace.requests:
         if FAMILIES[request.family].needs_markers and request.blocks and not request.entry_pass:
-            asked.setdefault((request.span, request.model, *_prints(request.blocks[:-1])), []).append(request)
+            asked.setdefault((request.span, request.model, *fingerprints(request.blocks[:-1])), []).append(request)
     for first, *others in asked.values():
         questions = [request.blocks[-1] for request in (first, *others)]
         is_listed = all(block.marker and block.role == "user" and _is_fixed(block) for block in questions)
-        if others and is_listed and len(set(_prints(questions))) == len(questions) and not trace.is_served:
+        if others and is_listed and len(set(fingerprints(questions))) == len(questions) and not trace.is_served:
             index = len(first.blocks) - 1
             cause = _cause(Change.TAIL, Pair(first, others[0], is_conversation=False), index, sizer)
             cause.is_total = sizer.covered(first, index) < 0

@@ -11,6 +11,8 @@ from prefixlint.request import Block, Happening, Kind, Origin, Part, Request, Se
 from prefixlint.span import Span
 
 _MADE_AFRESH = frozenset({Kind.CLOCK, Kind.RANDOM})
+_OPENING_MESSAGES = 2
+"""A window may spare this many at the head of a history."""
 _JSON_PUNCTUATION = re.compile(r"[\s,{}]")
 
 
@@ -59,7 +61,7 @@ def _explained(cause: Cause, old: Sequence[Block], new: Sequence[Block], earlier
         cause.part, cause.detail = was.parts[0], "moved"
         return cause
     if is_shifted and _is_gone(was, later):
-        if was.message > 2 and not _has_cut(later):
+        if was.message > _OPENING_MESSAGES and not _has_cut(later):
             return None  # Something in mid-history gave way to the rest, which is no window.
         cause.span, cause.detail = _cut_before(later), "window"
         return cause

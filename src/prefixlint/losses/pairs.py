@@ -19,8 +19,11 @@ class Pair(NamedTuple):
     def only_grows(self) -> bool:
         """Whether the later one begins with all that the earlier one cached."""
         end = cached_end(self.earlier) + 1
-        old, new = ([block.fingerprint for block in each.blocks[:end]] for each in (self.earlier, self.later))
-        return bool(end) and old == new
+        return bool(end) and fingerprints(self.earlier.blocks[:end]) == fingerprints(self.later.blocks[:end])
+
+
+def fingerprints(blocks: Sequence[Block]) -> list[Hashable]:
+    return [block.fingerprint for block in blocks]
 
 
 def prompt_of(request: Request) -> Hashable:
@@ -30,8 +33,7 @@ def prompt_of(request: Request) -> Hashable:
 
 def is_rerun(earlier: Request, later: Request) -> bool:
     """A batch job that is called again goes through the same items, but has no next run to count on."""
-    is_same = [block.fingerprint for block in earlier.blocks] == [block.fingerprint for block in later.blocks]
-    return is_same and earlier.entry_pass != later.entry_pass
+    return earlier.entry_pass != later.entry_pass and fingerprints(earlier.blocks) == fingerprints(later.blocks)
 
 
 def pair_up(requests: Sequence[Request]) -> list[Pair]:
@@ -100,9 +102,7 @@ def _continues(earlier: Request, later: Request) -> bool:
     earlier_turns = [block for block in new if block.message < new[-1].message]
     if last_words:
         return not last_words.isdisjoint(part.key for block in earlier_turns for part in block.parts)
-    return prompt_of(earlier) == prompt_of(later) and [b.fingerprint for b in old] == [
-        b.fingerprint for b in new[: len(old)]
-    ]
+    return prompt_of(earlier) == prompt_of(later) and fingerprints(old) == fingerprints(new[: len(old)])
 
 
 def _system_text(request: Request) -> list[str | None]:

@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from prefixlint.finding import Finding
 from prefixlint.losses.cause import Change
 from prefixlint.losses.evidence import Evidence
-from prefixlint.rules.wording import (
-    finding_for,
-    next_marker,
-)
+from prefixlint.rules.wording import finding_for, next_marker
 
 RULE = "breakpoint-after-changing-content"
 

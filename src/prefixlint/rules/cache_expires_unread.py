@@ -9,10 +9,7 @@ from prefixlint.losses.evidence import Evidence
 from prefixlint.losses.misses import near_misses
 from prefixlint.losses.pairs import prompt_of
 from prefixlint.request import Happening, Request
-from prefixlint.rules.wording import (
-    duration,
-    finding_for,
-)
+from prefixlint.rules.wording import duration, finding_for
 
 RULE = "cache-expires-unread"
 

@@ -6,13 +6,7 @@ from prefixlint.finding import Finding
 from prefixlint.losses.cause import Change
 from prefixlint.losses.evidence import Evidence
 from prefixlint.request import Kind, Lifetime
-from prefixlint.rules.wording import (
-    finding_for,
-    how_often,
-    move_it,
-    section_name,
-    value_causes,
-)
+from prefixlint.rules.wording import finding_for, how_often, move_it, section_name, value_causes
 
 RULE = "changing-state-in-prefix"
 

@@ -7,9 +7,7 @@ from prefixlint.finding import Finding
 from prefixlint.losses.evidence import Evidence
 from prefixlint.losses.misses import near_misses
 from prefixlint.request import Happening
-from prefixlint.rules.wording import (
-    finding_for,
-)
+from prefixlint.rules.wording import finding_for
 
 RULE = "cold-fan-out"
 

@@ -4,10 +4,7 @@ from collections.abc import Iterator
 
 from prefixlint.finding import Finding, Severity
 from prefixlint.losses.evidence import Evidence
-from prefixlint.rules.wording import (
-    refusal,
-    trail_to,
-)
+from prefixlint.rules.wording import refusal, trail_to
 
 RULE = "invalid-breakpoint"
 

@@ -8,10 +8,7 @@ from prefixlint.finding import Finding
 from prefixlint.losses.evidence import Evidence
 from prefixlint.losses.misses import near_misses
 from prefixlint.losses.sizes import cached_end
-from prefixlint.rules.wording import (
-    finding_for,
-    next_marker,
-)
+from prefixlint.rules.wording import finding_for, next_marker
 
 RULE = "lookback-overrun"
 

@@ -11,12 +11,7 @@ from prefixlint.losses.evidence import Comparison, Evidence
 from prefixlint.losses.pairs import prompt_of
 from prefixlint.losses.sizes import cached_end, parts_of
 from prefixlint.request import Request, fingerprint
-from prefixlint.rules.wording import (
-    loss_of,
-    marker_steps,
-    next_marker,
-    trail_to,
-)
+from prefixlint.rules.wording import loss_of, marker_steps, next_marker, trail_to
 
 RULE = "missing-breakpoint"
 USUAL_MINIMUM = 1024

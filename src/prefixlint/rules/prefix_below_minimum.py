@@ -6,9 +6,7 @@ from prefixlint.finding import Finding, Severity
 from prefixlint.losses.evidence import Evidence
 from prefixlint.losses.minimums import Prefix, measured_prefixes, needs_a_setting
 from prefixlint.losses.sizes import parts_of
-from prefixlint.rules.wording import (
-    trail_to,
-)
+from prefixlint.rules.wording import trail_to
 
 RULE = "prefix-below-minimum"
 SMALL_PROMPT = 1024

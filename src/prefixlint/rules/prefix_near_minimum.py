@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from prefixlint.finding import Finding, Severity
 from prefixlint.losses.evidence import Evidence
 from prefixlint.losses.minimums import measured_prefixes
-from prefixlint.rules.wording import (
-    trail_to,
-)
+from prefixlint.rules.wording import trail_to
 
 RULE = "prefix-near-minimum"
 

@@ -6,10 +6,7 @@ from prefixlint.cache.families import FAMILIES
 from prefixlint.finding import Finding, Severity
 from prefixlint.losses.evidence import Evidence
 from prefixlint.request import Kind, Request
-from prefixlint.rules.wording import (
-    refusal,
-    trail_to,
-)
+from prefixlint.rules.wording import refusal, trail_to
 from prefixlint.span import Step
 
 RULE = "too-many-breakpoints"

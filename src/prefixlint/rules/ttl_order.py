@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from prefixlint.cache.families import FAMILIES
 from prefixlint.finding import Finding
 from prefixlint.losses.evidence import Evidence
-from prefixlint.rules.wording import (
-    refusal,
-)
+from prefixlint.rules.wording import refusal
 from prefixlint.span import Step
 
 RULE = "ttl-order"

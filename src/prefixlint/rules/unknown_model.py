@@ -7,9 +7,7 @@ from prefixlint.finding import Finding, Severity
 from prefixlint.losses.evidence import Evidence
 from prefixlint.losses.sizes import cached_end
 from prefixlint.request import Request
-from prefixlint.rules.wording import (
-    trail_to,
-)
+from prefixlint.rules.wording import trail_to
 
 RULE = "unknown-model"
 HIGHEST_MINIMUM = 4096

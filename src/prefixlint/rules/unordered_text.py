@@ -5,13 +5,7 @@ from collections.abc import Iterator
 from prefixlint.finding import Finding
 from prefixlint.losses.evidence import Evidence
 from prefixlint.request import Kind, Section
-from prefixlint.rules.wording import (
-    finding_for,
-    how_often,
-    order_it,
-    section_name,
-    value_causes,
-)
+from prefixlint.rules.wording import finding_for, how_often, order_it, section_name, value_causes
 
 RULE = "unordered-text"
 

@@ -6,13 +6,7 @@ from prefixlint.finding import Finding, Severity
 from prefixlint.losses.evidence import Evidence
 from prefixlint.losses.sizes import cached_end, parts_of
 from prefixlint.request import Kind, Section
-from prefixlint.rules.wording import (
-    finding_for,
-    how_often,
-    section_name,
-    trail_to,
-    value_causes,
-)
+from prefixlint.rules.wording import finding_for, how_often, section_name, trail_to, value_causes
 
 RULE = "unsorted-json"
 

@@ -7,10 +7,7 @@ from prefixlint.finding import Finding
 from prefixlint.losses.cause import Cause, Change, Lost
 from prefixlint.losses.evidence import Comparison, Evidence
 from prefixlint.request import Kind, Part, Request, fingerprint
-from prefixlint.rules.wording import (
-    finding_for,
-    when,
-)
+from prefixlint.rules.wording import finding_for, when
 
 RULE = "volatile-cache-key"
 _VOLATILE = frozenset({Kind.CLOCK, Kind.RANDOM})
@@ -35,12 +32,8 @@ def volatile_cache_key(evidence: Evidence) -> Iterator[Finding]:
                         continue
                     is_asked = origin.kind is Kind.INPUT and _is_in_the_question(part, later)
                     if (origin.kind in _VOLATILE or is_asked) and not origin.is_daily and origin not in seen:
-                        yield from _report(
-                            comparison,
-                            earlier,
-                            Cause(Change.SETTING, later, 0, Lost(), part=part, origin=origin),
-                            evidence,
-                        )
+                        cause = Cause(Change.SETTING, later, 0, Lost(), part=part, origin=origin)
+                        yield from _report(comparison, earlier, cause, evidence)
 
 
 def _is_in_the_question(key: Part, request: Request) -> bool:
