@@ -10,9 +10,9 @@ from prefixlint.project.project import Project
 
 
 def find_sites(project: Project) -> list[Hop]:
-    told = [name.rpartition(".")[2].encode() for name in project.knowledge.request_functions]
-    told += [alias for name in told for alias in aliases_of(project, name)]
-    entrances = [*ENTRANCES, *(Entrance(name, name_pattern(name)) for name in told)]
+    declared = [name.rpartition(".")[2].encode() for name in project.knowledge.request_functions]
+    declared += [alias for name in declared for alias in aliases_of(project, name)]
+    entrances = [*ENTRANCES, *(Entrance(name, name_pattern(name)) for name in declared)]
     found: dict[ast.AST, Spot] = {}
     for word, pattern in entrances:
         for path in project.mentioning(word):

@@ -118,8 +118,8 @@ def call_from_outside(callee: Value, place: Place, *args: Value) -> Value:
 
 def _call_function(function: Function, call: Call, *, is_from_outside: bool) -> Value:
     run, node = call.run, function.node
-    if run.is_told and (told := _told_of(function, call)) is not MISSING:
-        return told
+    if run.has_declared_functions and (declared := _declared_call(function, call)) is not MISSING:
+        return declared
     if len(run.active) >= budget.CALL_DEPTH or run.active.count(node) >= budget.RECURSION:
         return _given_up(function, call)
     receiver = call.args[0] if call.args else None
@@ -205,21 +205,21 @@ def _enter(function: Function, call: Call, frame: Frame) -> Value:
     return result
 
 
-def _told_of(function: Function, call: Call) -> Value | Missing:
+def _declared_call(function: Function, call: Call) -> Value | Missing:
     module = call.run.project.imports.dotted_name(function.closure.source.path)
     own_name = f"{function.owner.name}.{function.name}" if function.owner else function.name
     name = call.run.project.knowledge.spelling_of(module, own_name)
     if name not in call.run.project.knowledge.request_functions:
-        return told_result(name, call)
+        return declared_result(name, call)
     given = bind(function, call).locals
     keywords = dict_of(given, call.span)
     if function.node.args.kwarg:
         update(keywords, given[function.node.args.kwarg.arg], call.place)
     keywords.spans |= call.keywords.spans
-    return told_result(name, Call(call.place, keywords=keywords))
+    return declared_result(name, Call(call.place, keywords=keywords))
 
 
-def told_result(name: str, call: Call) -> Value | Missing:
+def declared_result(name: str, call: Call) -> Value | Missing:
     """The result of a function that the user's settings describe."""
     knowledge = call.run.project.knowledge
     name = name.replace("()", "")

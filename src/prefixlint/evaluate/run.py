@@ -29,8 +29,10 @@ class Run:
         self.project = project
         self.route = Route(road)
         self.choices = choices
-        told = project.knowledge
-        self.is_told = bool(told.request_functions or told.changing_functions or told.stable_functions)
+        knowledge = project.knowledge
+        self.has_declared_functions = bool(
+            knowledge.request_functions or knowledge.changing_functions or knowledge.stable_functions
+        )
 
         self.steps = 0
         """On the current meter."""

@@ -20,7 +20,7 @@ from prefixlint.evaluate.values import (
     Value,
     derive_key,
 )
-lazy from prefixlint.evaluate.calls import call_from_outside, told_result
+lazy from prefixlint.evaluate.calls import call_from_outside, declared_result
 
 _MAY_SORT = re.compile(r"sort|order|rank|arrange|canonical|normali[sz]e|stabili[sz]e")
 
@@ -31,8 +31,8 @@ def unknown_attribute(owner: Unknown, name: str, place: Place) -> Value:
 
 
 def call_unknown(callee: Unknown, call: Call) -> Value:
-    if call.run.is_told and (told := told_result(callee.name, call)) is not MISSING:
-        return told
+    if call.run.has_declared_functions and (declared := declared_result(callee.name, call)) is not MISSING:
+        return declared
     if callee.is_external and (model := MODELS.get(callee.name)):
         return model(call)
     name = callee.name.rpartition(".")[2]
