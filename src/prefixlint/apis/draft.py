@@ -271,6 +271,7 @@ class Draft:
         text = entry(value, "text") if kind in TEXT_TYPES else MISSING
         marked = value.samples.items[-1] if type(value) is Unknown and value.samples and value.samples.items else value
         marker = self.read_marker(marked) if isinstance(value, (Dict, Unknown)) else None
+        self.request.is_certain &= not (marker and type(value) is Dict and value.has_escaped)
         if self.takes_points and type(value) is Dict and POINT in value.items:
             marker = self.read_point(value)
             if len(value.items) == 1:

@@ -19,10 +19,12 @@ from prefixlint.evaluate.road import Hop, Road
 from prefixlint.evaluate.run import RaisedError, Run
 from prefixlint.evaluate.syntax import DEFINITIONS, FUNCTIONS, contains, last_name
 from prefixlint.evaluate.values import Instance, Partial, Value, literal
+from prefixlint.libraries.handlers import opens_session
 from prefixlint.libraries.schedules import wait_for_next_run
 from prefixlint.project.source import Source
 
 MOST_INSTANCES = 4
+_IDLE = (ast.Import, ast.ImportFrom, *DEFINITIONS)
 
 
 class Start(NamedTuple):
@@ -60,7 +62,7 @@ def drive(start: Start, run: Run, passes: int = budget.PASSES) -> None:
         if start.maker:
             _drive_from_maker(start.maker, first, run)
         elif first.function is None:
-            _run_script(first, run)
+            _run_script(first, run, passes)
         else:
             _repeat(entry_of(start, run), first, run, passes)
         if not run.requests and (passes > 1 or run.is_probe):
@@ -108,16 +110,36 @@ def _repeat(entry: Value, hop: Hop, run: Run, passes: int) -> None:
             wait_for_next_run(hop.function, place)
 
 
-def _run_script(hop: Hop, run: Run) -> None:
+def _run_script(hop: Hop, run: Run, passes: int) -> None:
     names = globals_of(hop.source, run)
     frame, tree = names.frame, hop.source.tree
     names.settle("__name__")
     frame.locals["__name__"] = literal("__main__")
     names.import_plugins()
     frame.aim_at(hop.node, tree)
+    is_rerun = opens_session(hop.source, run)
+    rounds = Rounds(run, passes)
+    while True:
+        first = len(run.requests)
+        _run_statements(names, hop)
+        if not is_rerun:
+            return
+        rounds.record(first)
+        run.entry_pass += 1
+        if len(run.requests) == first or rounds.is_enough():
+            return
+        for index, statement in enumerate(names.statements):
+            if not isinstance(statement, _IDLE):
+                names.forget(index)
+
+
+def _run_statements(names: Globals, hop: Hop) -> None:
     for index, statement in enumerate(names.statements):
-        is_idle = isinstance(statement, (ast.Import, ast.ImportFrom, *DEFINITIONS))
-        if not is_idle or getattr(statement, "decorator_list", None) or contains(statement, hop.node):
+        if (
+            not isinstance(statement, _IDLE)
+            or getattr(statement, "decorator_list", None)
+            or contains(statement, hop.node)
+        ):
             names.run(index, is_entry=True)
 
 

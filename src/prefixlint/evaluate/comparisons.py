@@ -155,7 +155,11 @@ def _unknown_equality(left: Unknown, right: Value, place: Place) -> Value:
         return negation(negation(left, place), place) if right else negation(left, place)
     if type(right) is Unknown and left.is_external and right.is_external and not (left.made_by or right.made_by):
         return False
+    if type(right) is Unknown and "object()" in {left.name, right.name} and (left.origins or right.origins):
+        return False  # A sentinel is never what a clock, a user or a model gives.
     usually = None if left.default is MISSING else key_of(left.default) == key_of(right)
+    if type(right) is Unknown and all(o.is_daily for o in left.origins) and is_clock(left) and is_clock(right):
+        usually = True  # The day is the same from one request to the next.
     return claim("equals", left, right, place, usually=usually)
 
 

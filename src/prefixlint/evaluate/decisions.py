@@ -6,10 +6,9 @@ from collections.abc import Hashable
 from enum import IntEnum
 from typing import NamedTuple
 
-from prefixlint.evaluate.clock import is_clock
 from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.symbols import key_of
+from prefixlint.evaluate.symbols import key_of, origins_of
 from prefixlint.evaluate.values import (
     HISTORY,
     MISSING,
@@ -26,7 +25,7 @@ from prefixlint.evaluate.values import (
     known,
     number,
 )
-from prefixlint.request import Happening, Kind
+from prefixlint.request import Happening, Kind, Origin
 lazy from prefixlint.evaluate.arguments import Call
 lazy from prefixlint.evaluate.expressions import evaluate
 
@@ -37,6 +36,8 @@ _CONTENT = re.compile(r"(?:content|text|parts|blocks|role|\(\))$")
 _COMMAND = re.compile(r"[/!:\\]\w")
 _YES_OR_COMMAND = re.compile(rf"y$|yes$|approve|{_COMMAND.pattern}")
 _APPROVAL = re.compile(r"approv|confirm", re.IGNORECASE)
+_GIVEN_EACH_TIME = ("session_id", "conversation_id", "thread_id", "chat_id")
+_IS_FULL = re.compile(r"(?:(?:needs|should)_(?:compact|compress|summar)|is_full|too_long|over_limit|overflow)\w*\(\)$")
 _ANSWER = re.compile(r"(?:text|message\.content)(?:\.(?:lower|upper|casefold)\(\))?$")
 
 
@@ -143,11 +144,15 @@ def _implied(claim: Claim, run: Run) -> bool | None:
 
 def _choose(value: Value, claim: Claim | None, place: Place, wish: Wish) -> bool:
     if wish.strength is Strength.FIRM:
-        if wish.outcome and claim and _is_about_context(claim) and not is_fresh_text(value):
+        is_large = claim and _is_about_context(claim) and not is_fresh_text(value)
+        if wish.outcome and (is_large or _says_it_is_full(value, claim)):
             place.run.note(Happening.OCCASION, place.span)
         return wish.outcome
-    if claim is None and is_clock(value):
-        return True
+    tested = _tested_for_absence(claim) if claim else value
+    if _is_always_there(tested) or (claim and type(tested) is Unknown and place.run.facts.get(tested.key)):
+        return claim is None
+    if _says_it_is_full(value, claim):
+        return False
     if claim and claim.test == "exceeds" and _is_threshold(claim):
         if _measures_an_item(claim, place) or (place.frame.is_comprehension and wish.strength is Strength.STEADY):
             return wish.outcome
@@ -171,6 +176,35 @@ def _choose(value: Value, claim: Claim | None, place: Place, wish: Wish) -> bool
         usual = claim.test != "none" and not _is_command(claim)
     takes_other_way = not _is_kind_of_reply(claim) and place.run.choices.pick(place.span, 2) == 1
     return not usual if takes_other_way else usual
+
+
+def _is_always_there(value: Value) -> bool:
+    """A time, a new id, or the id by which a client goes on with its conversation."""
+    if type(value) is Text:
+        return any(map(_is_never_empty, origins_of([value])))
+    if type(value) is not Unknown or value.claim or not value.origins:
+        return False
+    is_asked = value.comes_from(Kind.INPUT) and value.name.endswith(_GIVEN_EACH_TIME)
+    return is_asked or any(map(_is_never_empty, value.origins))
+
+
+def _is_never_empty(origin: Origin) -> bool:
+    return origin.kind in {Kind.CLOCK, Kind.PROCESS} or (origin.kind is Kind.RANDOM and not origin.options)
+
+
+def _tested_for_absence(claim: Claim) -> Value:
+    """The `x` of `x is None`, `x == ""` or `x in (None, "")`."""
+    if claim.test == "none" or (claim.test == "equals" and known(claim.other) == ""):
+        return claim.subject
+    listed = claim.subject.items if claim.test == "other" and type(claim.subject) is Seq else []
+    return claim.other if listed and all(item is None or known(item) == "" for item in listed) else None
+
+
+def _says_it_is_full(value: Value, claim: Claim | None) -> bool:
+    """A test of the conversation's size that is made out of sight."""
+    if claim:
+        return claim.test == "equals" and "context_window" in (known(claim.other) or "")
+    return type(value) is Unknown and value.name.endswith("()") and _IS_FULL.search(value.name) is not None
 
 
 def _of_plain_message(value: Unknown, claim: Claim | None, wish: Wish) -> bool:
@@ -260,6 +294,11 @@ def _is_approval(value: Unknown) -> bool:
 
 def _is_command(claim: Claim) -> bool:
     """Whether a user asks for this branch in so many words, as with `/compact` or `yes`."""
+    if claim.test == "other" and isinstance(claim.subject, (Seq, Dict)):
+        listed = claim.subject.items
+        words = [slot for slot in (map(known, listed) if isinstance(listed, list) else listed) if isinstance(slot, str)]
+        is_typed = is_fresh_text(claim.other) and getattr(claim.other, "name", "").startswith("input")
+        return is_typed and bool(words) and not {"y", "yes"} & set(words)
     word, subject = known(claim.other), claim.subject
     if word is None or not is_fresh_text(subject):
         return False

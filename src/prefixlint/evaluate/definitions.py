@@ -1,6 +1,7 @@
 """`def`, `lambda` and `class`, with their decorators."""
 
 import ast
+import re
 
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.classes import Class
@@ -17,7 +18,7 @@ _BINDINGS = {
     "property": "property",
     "cached_property": "cached_property",
 }
-_MEMOISERS = frozenset({"cache", "lru_cache", "alru_cache", "cached"})
+_MEMOISER = re.compile(r"(?:\w*(?:lru|ttl|lfu|async|timed)_)?cache(?:d|dmethod|_resource|_data)?|memoi[sz]ed?")
 _CONTEXT_MANAGERS = frozenset({"contextmanager", "asynccontextmanager"})
 _NO_DEFINITION = frozenset({"overload", "deleter"})
 _NO_EFFECT = frozenset({"abstractmethod", "wraps", "override", "final", "dataclass", "retry"})
@@ -50,7 +51,7 @@ def execute_def(node: Def, frame: Frame) -> None:
             function.binding = _BINDINGS[name]
             if type(value) is Function:
                 value.binding = function.binding
-        elif name in _MEMOISERS:
+        elif _MEMOISER.fullmatch(name):
             function.memo = {}
         elif name in _CONTEXT_MANAGERS:
             function.is_context_manager = True

@@ -69,7 +69,8 @@ def percent_format(template: Text, operand: Value, place: Place) -> Text:
             spec = ">" + spec
         if isinstance(value, (int, float)):
             return formatted(value, spec + ("d" if kind == "i" else kind), place)
-        return formatted(value, spec, place) if known(value) is not None else to_text(value, place)
+        is_cut = kind == "s" and "." in spec
+        return formatted(value, spec, place) if is_cut or known(value) is not None else to_text(value, place)
 
     return substitute(template, _PERCENT, fill, place)
 

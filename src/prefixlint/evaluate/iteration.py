@@ -30,6 +30,8 @@ from prefixlint.request import NO_CALLER, Kind, Origin
 lazy from prefixlint.evaluate.classes import Class
 lazy from prefixlint.evaluate.records import fields_of, members_of
 
+FIRST_ONLY = "[:1]"
+"""Ends the name of an unknown that has just one item."""
 _HISTORY_NAMES = ("messages", "msgs", "history", "conversation", "transcript", "turns")
 _SYSTEM, _USER, _ASSISTANT = ("system",), ("user", "human"), ("assistant", "ai")
 _HISTORY_SAMPLES = 3
@@ -80,6 +82,8 @@ def is_history(value: Unknown) -> bool:
 
 
 def _sampled(value: Unknown, place: Place) -> Seq:
+    if value.name.endswith(FIRST_ONLY):
+        return Seq([sample(value, 0, place)])
     run = place.run
     run.samplings += 1
     samples = samples_of(value, place)

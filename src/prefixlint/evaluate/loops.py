@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from msgspec import Struct
 
 from prefixlint.evaluate import budget
+from prefixlint.evaluate.copies import let_escape
 from prefixlint.evaluate.decisions import Strength, Wish, decide
 from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.iteration import items_of
@@ -222,8 +223,12 @@ def execute_while(node: ast.While, frame: Frame) -> Exit | None:
                 return _after_loop(None, node, frame)
             left = execute(node.body, frame)
             loop.rounds.record(first)
-            if left is Exit.RETURN or left is Exit.BREAK or loop.is_finishing:
+            if left is Exit.RETURN or left is Exit.BREAK:
                 return left if left is Exit.RETURN else None
+            if loop.is_finishing:
+                if type(node.test) is ast.Name and not loop.rounds.sent:
+                    let_escape([evaluate(node.test, frame)])  # What is left of a work list was to be worked on.
+                return None
             if loop.rounds.sent:
                 loop.is_finishing = loop.rounds.is_enough(after_one_more=True) or len(run.requests) == first
             else:

@@ -48,6 +48,10 @@ class Namespace:
         finally:
             self._position, frame.target, frame.allowance = resumed
 
+    def forget(self, index: int) -> None:
+        """The statement is to run again."""
+        self._done.discard(index)
+
     def missing(self, name: str) -> None:
         """A last chance to define a name that no statement writes."""
 

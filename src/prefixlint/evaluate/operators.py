@@ -30,6 +30,7 @@ from prefixlint.evaluate.values import (
     Value,
 )
 from prefixlint.evaluate.windows import note_rounding
+from prefixlint.request import Kind
 
 type Operator = type[ast.operator]
 
@@ -63,6 +64,8 @@ def operate(op: Operator, left: Value, right: Value, place: Place) -> Value:
     if result is not MISSING:
         return result
     unknown = derived(op.__name__, [left, right], place.span)
+    if op is ast.Mod and isinstance(right, int) and unknown.comes_from(Kind.RANDOM):
+        unknown.origins = tuple(origin._replace(options=right) for origin in unknown.origins)
     return clock_arithmetic(op, left, right, unknown) if is_clock(left) or is_clock(right) else unknown
 
 

@@ -1,6 +1,7 @@
 """Executing statements."""
 
 import ast
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -25,10 +26,13 @@ from prefixlint.evaluate.run import RaisedError
 from prefixlint.evaluate.shares import forget_writes, within_share
 from prefixlint.evaluate.steering import takes_body
 from prefixlint.evaluate.syntax import Exit, block_contains, last_name, words_of
-from prefixlint.evaluate.values import MISSING, Function, Instance, Native, Value
+from prefixlint.evaluate.values import MISSING, Function, Instance, Native, Unknown, Value
 from prefixlint.evaluate.windows import note_answer, window_is_full
+from prefixlint.project.source import Located, Source, remembered
+from prefixlint.request import Happening
 
 _CATCH_ALL = frozenset({"Exception", "BaseException"})
+_TOO_LONG = re.compile(rb"(?i)BadRequest|APIStatusError|context.?(?:window|length|limit)|overflow|too.?(?:long|large)")
 _PARENTS = {"KeyError": "LookupError", "IndexError": "LookupError", "FileNotFoundError": "OSError"}
 
 
@@ -72,7 +76,22 @@ def _if(node: ast.If, frame: Frame) -> Exit | None:
     taken = window_is_full(node, frame) if type(node.test) is ast.Compare else None
     if taken is None:
         taken = takes_body(node, frame)
-    return execute(node.body if taken else node.orelse, frame)
+    left = execute(node.body if taken else node.orelse, frame)
+    if taken and (variable := _filled_by(frame.source, node)) and type(value := evaluate(variable, frame)) is Unknown:
+        frame.run.facts.setdefault(value.key, True)
+    return left
+
+
+@remembered
+def _filled_by(_source: Source, node: ast.If) -> ast.expr | None:
+    """The `x` of `if x is None: x = ...`, which is filled only once."""
+    match node.test:
+        case ast.UnaryOp(ast.Not(), variable) | ast.Compare(variable, [ast.Is()], [ast.Constant(None)]):
+            targets = (target for each in node.body if type(each) is ast.Assign for target in each.targets)
+            is_plain = isinstance(variable, (ast.Name, ast.Attribute))
+            return variable if is_plain and ast.unparse(variable) in map(ast.unparse, targets) else None
+        case _:
+            return None
 
 
 def _loop(node: ast.For | ast.AsyncFor | ast.While, frame: Frame) -> Exit | None:
@@ -92,6 +111,8 @@ def _try(node: ast.Try | ast.TryStar, frame: Frame) -> Exit | None:
     handler = next((h for h in node.handlers if block_contains(h.body, target)), None) if target else None
     if handler is None and type(target) is ast.Name and block_contains(node.body, target):
         handler = _fallback(node, target, frame)
+    if handler and target and _is_seldom(node, handler, target, frame.source):
+        frame.run.note(Happening.OCCASION, frame.source.span(handler.body[0]))
     left = None
     if handler is None:
         frame.handlers += bool(node.handlers)
@@ -110,6 +131,13 @@ def _try(node: ast.Try | ast.TryStar, frame: Frame) -> Exit | None:
     elif left is None:
         left = execute(node.orelse, frame)
     return execute(node.finalbody, frame) or left
+
+
+def _is_seldom(node: ast.Try | ast.TryStar, handler: ast.ExceptHandler, target: Located, source: Source) -> bool:
+    """Whether a handler tries the same call again, or deals with a request that has outgrown the model."""
+    name = last_name(target) if isinstance(target, ast.expr) else ""
+    is_retry = bool(name) and b"%b(" % name.encode() in source.lines_of(node.body[0], node.body[-1])
+    return is_retry or _TOO_LONG.search(source.lines_of(handler.type or handler.body[0], handler.body[-1])) is not None
 
 
 def _fallback(node: ast.Try | ast.TryStar, function: ast.Name, frame: Frame) -> ast.ExceptHandler | None:

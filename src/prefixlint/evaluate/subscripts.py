@@ -8,7 +8,7 @@ from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.clock import at_most_daily, cut_clock, is_clock
 from prefixlint.evaluate.frames import Place
-from prefixlint.evaluate.iteration import as_growing, is_history, items_of, rebuilt, sample, samples_of
+from prefixlint.evaluate.iteration import FIRST_ONLY, as_growing, is_history, items_of, rebuilt, sample, samples_of
 from prefixlint.evaluate.mappings import look_up, put
 from prefixlint.evaluate.symbols import derived, extend_name, member_of, slot_of, write_member
 from prefixlint.evaluate.text import Masked, without
@@ -125,7 +125,7 @@ def get_slice(owner: Value, bounds: Bounds, place: Place) -> Value:
         return at_most_daily(owner)
     if type(owner) is Unknown and cut:
         part = derived(f"slice {cut}", [owner], place.span, owner.type)
-        part.name = extend_name(owner.name, "[:]")
+        part.name = extend_name(owner.name, FIRST_ONLY if cut.stop == 1 and not cut.start else "[:]")
         return part
     return _unknown_slice(owner, bounds, place)
 

@@ -83,6 +83,8 @@ def window_edge(node: ast.BinOp, length: Value, kept: Value, frame: Frame) -> Va
     """What to subtract in `len(h) - n`, where the result is the start of a window."""
     if not (isinstance(length, int) and isinstance(kept, int) and kept > NARROWEST):
         return kept
+    if type(node.right) is ast.BinOp and type(node.right.op) is ast.Mod:
+        return kept  # The length is rounded down, so the edge moves in steps.
     is_edge = frame.function is not None and node in _edges(frame.source, frame.function.node)
     return width(kept) if is_edge and is_growing(length, Place(frame, node)) else kept
 

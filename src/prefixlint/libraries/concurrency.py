@@ -171,7 +171,7 @@ class Pool(Native):
     """What its workers add to a shared container arrives in the order in which they finish."""
 
     def __init__(self, call: Call) -> None:
-        self.is_serial = call.get(0, "max_workers") == 1
+        self.is_serial = call.get(0, "max_workers", call.get(None, "processes")) == 1
         self.finishing = UnorderedLoop(call.place.origin(Kind.ORDER))
         self.wave = call.run.fresh()
         self.began = call.run.time

@@ -13,7 +13,7 @@ lazy import yaml
 from prefixlint.evaluate import budget
 from prefixlint.evaluate.arguments import Call
 from prefixlint.evaluate.attributes import get_attribute
-from prefixlint.evaluate.copies import deep_copy
+from prefixlint.evaluate.copies import deep_copy, let_escape
 from prefixlint.evaluate.decisions import known_truth
 from prefixlint.evaluate.order import order_part
 from prefixlint.evaluate.printing import Printer
@@ -140,7 +140,13 @@ def _loader(language: str, parse: Callable[[str, Span], Value]) -> Callable[[Cal
                 return call.unknown(UNPARSED)
             return call.unknown()
 
-    return load
+    def load_with_hooks(call: Call) -> Value:
+        data = load(call)
+        if call.get(None, "object_hook") is not None:
+            let_escape([data])
+        return data
+
+    return load_with_hooks
 
 
 def _syntax_error(error: BaseException) -> tuple[int | None, str] | None:

@@ -12,9 +12,10 @@ from prefixlint.evaluate.definitions import make_function
 from prefixlint.evaluate.expressions import evaluate
 from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.modules import globals_of
+from prefixlint.evaluate.names import external
 from prefixlint.evaluate.registry import constant, matcher, model, parameter
 from prefixlint.evaluate.run import Run
-from prefixlint.evaluate.symbols import member_of
+from prefixlint.evaluate.symbols import member_of, write_member
 from prefixlint.evaluate.syntax import DEFS, SELVES, Def, last_name, statements_in
 from prefixlint.evaluate.values import (
     MISSING,
@@ -86,7 +87,17 @@ def arrival(name: str, place: Place, *, guessed: bool = False) -> Unknown:
     for field in _SHARED_STATE:
         if type(member := member_of(value, field)) is Unknown:
             member.origins, member.key = (), make_key(name, field)
+    if name == "request" and type(session := member_of(value, "session")) is Unknown:
+        _carry_over(session, place.run)
     return value
+
+
+def _carry_over(session: Unknown, run: Run) -> None:
+    """What one request writes to `request.session` is there for the next."""
+    last: Unknown = run.memory.get("request.session", session)
+    for name, span in (last.written or {}).items():
+        write_member(session, name, member_of(last, name), span)
+    run.memory["request.session"] = session
 
 
 @constant("flask.request", "quart.request", "bottle.request")
@@ -99,6 +110,25 @@ def _flask_session(place: Place) -> Value:
     """One client's, from request to request."""
     session: Dict = place.run.memory.setdefault("session", Dict(rest=place.unknown(OUTSIDE, "session")))
     return session
+
+
+def opens_session(script: Source, run: Run) -> bool:
+    """Streamlit runs its script again for each message, and keeps `session_state` in between."""
+    if "streamlit" not in _imports(script, script.tree):
+        return False
+    streamlit = external("streamlit", run)
+    streamlit.members = (streamlit.members or {}) | {"session_state": Dict()}
+    return True
+
+
+@matcher("button")
+def _button(callee: Unknown, call: Call) -> Value | Missing:
+    """It is pressed only now and then."""
+    if not callee.name.startswith("streamlit."):
+        return MISSING
+    is_pressed = call.unknown(OUTSIDE)
+    is_pressed.default = False
+    return is_pressed
 
 
 @constant("flask.g")
@@ -132,8 +162,17 @@ class ContextVariable(Native):
         self.set_on_pass = -1
 
     def method_set(self, call: Call) -> Value:
+        token = Seq([self.value], "tuple")
         self.value, self.set_on_pass = call.get(0), call.run.entry_pass
-        return call.unknown()
+        return token
+
+    def method_reset(self, call: Call) -> Value:
+        """Middleware resets it only after the handler has run."""
+        function = call.place.frame.function
+        is_in_hook = function and function.node in _hooks(call.place.frame.source, call.place.frame.source.tree)
+        if type(token := call.get(0)) is Seq and token.items and not is_in_hook:
+            self.value = token.items[0]
+        return None
 
     def method_get(self, call: Call) -> Value:
         run = call.run

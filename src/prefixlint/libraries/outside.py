@@ -45,6 +45,8 @@ def _output_of(words: list[str], call: Call) -> Unknown:
 
 def _process(command: list[Value], call: Call) -> Value:
     output = _output_of(_words(command, call), call)
+    if output.origins:
+        call.run.facts[output.key] = True  # Output that is empty changes nothing.
     output.members = {name: call.place.unknown(OUTSIDE, name) for name in _NOT_OUTPUT}
     return output
 
@@ -94,6 +96,7 @@ def _retrieved(callee: Unknown, call: Call) -> Value | Missing:
         return MISSING
     found = call.derived(callee)
     found.origins, found.name = origins, "retrieved"
+    call.run.facts.setdefault(found.key, True)
     return found
 
 

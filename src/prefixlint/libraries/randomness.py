@@ -4,6 +4,7 @@ import ast
 from functools import partial
 
 from prefixlint.evaluate.arguments import Call
+from prefixlint.evaluate.decisions import known_truth
 from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.iteration import collected, items_of, samples_of
 from prefixlint.evaluate.registry import MODELS, model
@@ -70,12 +71,18 @@ class Generator(Native):
         # A client or a record picked at random is followed as one of its kind.
         if options and isinstance(options[0], Instance):
             return options[0]
-        return self.draw(call, options=0 if origins_of(options) else len(options))
+        drawn = self.draw(call, options=0 if origins_of(options) else len(options))
+        if all(map(known_truth, options)):
+            call.run.facts[drawn.key] = True
+        return drawn
 
     def method_randrange(self, call: Call, *, ends_included: int = 0) -> Value:
         start, stop = (call.get(0), call.get(1)) if len(call.args) > 1 else (0, call.get(0))
         if isinstance(start, int) and isinstance(stop, int):
-            return self.draw(call, options=stop - start + ends_included)
+            drawn = self.draw(call, options=stop - start + ends_included)
+            if start > 0:
+                call.run.facts[drawn.key] = True
+            return drawn
         return self.draw(call)
 
     def method_randint(self, call: Call) -> Value:

@@ -128,9 +128,11 @@ class Pattern(Native):
 
     def method_sub(self, call: Call) -> Value:
         new, subject = call.get(0, "repl"), call.get(1, "string")
-        if _DIGIT.search(known(self.source) or "") and isinstance(subject, (Text, Unknown)) and origins_of([subject]):
+        source = known(self.source) or ""
+        may_scrub = _DIGIT.search(source) or (type(subject) is Unknown and source.rstrip("$").endswith((".*", ".+")))
+        if may_scrub and isinstance(subject, (Text, Unknown)) and origins_of([subject]):
             subject = without(Kind.CLOCK, to_text(subject, call.place))
-            subject = without(Kind.RANDOM, subject) if "a-f" in (known(self.source) or "") else subject
+            subject = without(Kind.RANDOM, subject) if "a-f" in source else subject
             call = Call(call.place, [new, subject, *call.args[2:]], call.keywords)
 
         def replace(pattern: regex.Pattern[str], text: str, masked: Masked) -> Value:

@@ -79,13 +79,13 @@ def _are_fixed(sequence: Seq) -> bool:
 
 
 def _split_again(sequence: Seq) -> Seq:
-    """When unordered items are joined and then split, the first of them carries the note of their order."""
+    """When unordered items are joined and then split, some of them begin with the note of their order."""
     noted = [item for item in sequence.items if type(item) is Text and item.parts and _notes_order(item.parts[0])]
-    if len(noted) != 1 or sequence.order:
+    if not noted or len(noted) == len(sequence.items) or sequence.order:
         return sequence
-    first = noted[0]
-    items = [from_parts(first.parts[1:]) if item is first else item for item in sequence.items]
-    return replace(sequence, items=items, order=first.parts[0].origins[0])
+    bare: dict[int, Value] = {id(item): from_parts(item.parts[1:]) for item in noted}
+    items = [bare.get(id(item), item) for item in sequence.items]
+    return replace(sequence, items=items, order=noted[0].parts[0].origins[0])
 
 
 def _notes_order(part: Part) -> bool:

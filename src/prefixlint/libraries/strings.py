@@ -99,7 +99,8 @@ def _stripped(text: Text, name: str) -> Text:
 def _search(name: str) -> Method:
     def search(text: Text, call: Call) -> Value:
         position = apply_masked(getattr(str, name), call, text)
-        is_sure = text.known is not None or (name != "count" and position != -1)
+        counts_markers = name == "count" and "cache" in (known(call.get(0)) or "")  # Unknown text holds none.
+        is_sure = text.known is not None or counts_markers or (name != "count" and position != -1)
         return position if is_sure else call.derived(text, kind="number")
 
     return search
@@ -162,6 +163,8 @@ def _join(separator: Text, call: Call) -> Value:
 
 @method("str", "replace")
 def _replace(text: Text, call: Call) -> Value:
+    if type(scrubbed := call.get(0)) is Unknown and scrubbed.origins:
+        call = Call(call.place, [to_text(each, call.place) for each in call.args[:2]] + call.args[2:], call.keywords)
     old = known(call.get(0))
     is_frequent = old and sum((part.text or "").count(old) for part in text.parts) > _MOST_PLACED
     if not old or call.find(2, "count") is not MISSING or (is_frequent and known(call.get(1)) is not None):

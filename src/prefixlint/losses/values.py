@@ -77,6 +77,8 @@ class ValueCauses:
         stake = sizer.stake(request, index, offset)
         if in_messages and lifetime is not Lifetime.REQUEST:
             stake = self._shared_by_conversations(sighting, stake)
+        if origin.kind is Kind.STATE and lifetime is not Lifetime.REQUEST:
+            stake = [(block, part) for block, part in stake if origin not in part.origins]  # A snapshot is not shared.
         lost = sizer.lost(request, sizer.without_scraps(request, stake) if origin.kind in ASKED else stake, other)
         if lifetime is Lifetime.REQUEST:
             history = [block for block, _ in stake if block.section is Section.MESSAGES]

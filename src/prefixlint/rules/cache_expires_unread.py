@@ -10,6 +10,7 @@ from prefixlint.losses.misses import near_misses
 from prefixlint.losses.pairs import prompt_of
 from prefixlint.request import Happening, Request
 from prefixlint.rules.wording import duration, finding_for
+from prefixlint.span import Span
 
 RULE = "cache-expires-unread"
 
@@ -18,7 +19,7 @@ def cache_expires_unread(evidence: Evidence) -> Iterator[Finding]:
     for comparison, cause, miss in near_misses(evidence, Miss.EXPIRED):
         request = cause.request
         twins = [each for each in comparison.trace.requests if prompt_of(each) == prompt_of(request)]
-        waits = [event.span for event in request.events if event.what is Happening.WAIT]
+        waits = _waits(request)
         same_pass = (twin for twin in twins if twin.entry_pass == request.entry_pass)
         if not waits or any(comparison.outcome(twin).read_through >= miss.through for twin in same_pass):
             continue
@@ -35,13 +36,18 @@ def cache_expires_unread(evidence: Evidence) -> Iterator[Finding]:
         yield from finding_for(RULE, cause, evidence, message, help_, "longer than the entry lasts")
 
 
+def _waits(request: Request) -> list[Span]:
+    return [event.span for event in request.events if event.what is Happening.WAIT]
+
+
 def _is_kept_warm(request: Request, through: int, evidence: Evidence) -> bool:
-    """Whether another part of the program, which keeps to no schedule, sends the same prefix."""
+    """Whether another part of the program, which keeps to no schedule or a quicker one, sends the same prefix."""
     prefix = [block.fingerprint for block in request.blocks[: through + 1]]
     return any(
         other.model == request.model and [block.fingerprint for block in other.blocks[: through + 1]] == prefix
         for comparison in evidence.comparisons
-        if not comparison.trace.requests[-1].time
         for other in comparison.trace.requests
-        if not other.is_linked and other.callers[:1] != request.callers[:1]
+        if not other.is_linked and other.callers != request.callers
+        if (not comparison.trace.requests[-1].time and other.callers[:1] != request.callers[:1])
+        or (_waits(other) and comparison.outcome(other).read_through >= through)
     )

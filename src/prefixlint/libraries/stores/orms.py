@@ -13,11 +13,12 @@ from prefixlint.evaluate.expressions import evaluate
 from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.mappings import dict_of
 from prefixlint.evaluate.symbols import member_of
-from prefixlint.evaluate.syntax import last_name
+from prefixlint.evaluate.syntax import contains, last_name, root_name
 from prefixlint.evaluate.values import (
     MISSING,
     OUTSIDE,
     Builtin,
+    FunctionNode,
     Instance,
     Missing,
     Seq,
@@ -30,9 +31,9 @@ from prefixlint.libraries.stores.cursors import Result
 from prefixlint.libraries.stores.selects import Selection, keep_first, matching, sort_by
 from prefixlint.libraries.stores.sql_values import Bindings, NotFollowedError
 from prefixlint.libraries.stores.tables import Condition, Row, table_named
+from prefixlint.project.source import Located, Source, remembered
 
 _MANAGER = re.compile(r"(\w+)\.objects$|\.(\w+)_set$|\.(message)s$")
-_CUT = re.compile(rb"\.limit\(|\[(?::\w|-[\w.]+:)")
 _FILTERS = frozenset({"filter", "filter_by", "where", "all", "select_related", "only"})
 
 
@@ -56,7 +57,7 @@ def _insert(model: str, cells: dict[str, Value], call: Call) -> None:
 def ordered(callee: Unknown, call: Call) -> Value | Missing:
     """The result of `order_by`, from the chain of calls that leads up to it."""
     frame, bindings = call.place.frame, Bindings(None, call.place)
-    if frame.function is None or not _CUT.search(frame.source.lines_of(frame.function.node)):
+    if frame.function is None or not _is_cut(frame.source, (call.place.node, frame.function.node)):
         return MISSING
     try:
         model, conditions = _source(callee.parent)
@@ -65,6 +66,20 @@ def ordered(callee: Unknown, call: Call) -> Value | Missing:
     except NotFollowedError:
         return MISSING
     return _query(selection, call.place)
+
+
+@remembered
+def _is_cut(_file: Source, question: tuple[Located, FunctionNode]) -> bool:
+    """Whether a function slices or limits a query, on the spot or through a variable."""
+    query, function = question
+    names, cut = set(), []
+    for node in ast.walk(function):
+        match node:
+            case ast.Assign([ast.Name(name)], value) if contains(value, query):
+                names.add(name)
+            case ast.Attribute(whole, "limit") | ast.Subscript(whole, ast.Slice(step=None)):
+                cut.append(whole)
+    return any(contains(whole, query) or root_name(whole) in names for whole in cut)
 
 
 def _source(query: Unknown | None) -> tuple[str, list[Condition]]:
