@@ -44,6 +44,17 @@ class Class:
         return MISSING
 
     @cached_property
+    def is_singleton(self) -> bool:
+        """By a decorator or a metaclass. Its constructor runs only once."""
+        names = map(last_name, [*self.node.decorator_list, *(keyword.value for keyword in self.node.keywords)])
+        return any("singleton" in name.lower() or name in {"cache", "lru_cache"} for name in names)
+
+    @cached_property
+    def shares_instance(self) -> bool:
+        """By `__new__`. Its constructor runs each time, on the same object."""
+        return self.namespace.writers.keys() >= {"__new__", "_instance"}
+
+    @cached_property
     def declarations(self) -> dict[str, tuple[ast.AnnAssign, Class]]:
         """The annotated names of the class body, inherited ones first."""
         return {

@@ -37,7 +37,12 @@ _COMMAND = re.compile(r"[/!:\\]\w")
 _YES_OR_COMMAND = re.compile(rf"y$|yes$|approve|{_COMMAND.pattern}")
 _APPROVAL = re.compile(r"approv|confirm", re.IGNORECASE)
 _GIVEN_EACH_TIME = ("session_id", "conversation_id", "thread_id", "chat_id")
-_IS_FULL = re.compile(r"(?:(?:needs|should)_(?:compact|compress|summar)|is_full|too_long|over_limit|overflow)\w*\(\)$")
+_IS_FULL = re.compile(
+    r"(?:(?:needs|should)_(?:compact|compress|summar|truncat)|is_full|too_long|exceeds|overflow"
+    r"|(?:over|near)_(?:limit|budget))\w*\(\)$|context_full$|compact\w*\.is_set\(\)$"
+)
+_HAS_ROOM = re.compile(r"\bfits\w*\(\)$|(?:remaining_tokens|tokens_(?:remaining|left))(?:\(\))?$")
+_WHOLE_CONTEXT = 50_000
 _ANSWER = re.compile(r"(?:text|message\.content)(?:\.(?:lower|upper|casefold)\(\))?$")
 
 
@@ -151,7 +156,9 @@ def _choose(value: Value, claim: Claim | None, place: Place, wish: Wish) -> bool
     tested = _tested_for_absence(claim) if claim else value
     if _is_always_there(tested) or (claim and type(tested) is Unknown and place.run.facts.get(tested.key)):
         return claim is None
-    if _says_it_is_full(value, claim):
+    if _says_there_is_room(value, claim):
+        return True
+    if _says_it_is_full(value, claim) or (claim and claim.test == "none" and _is_a_result(claim.subject)):
         return False
     if claim and claim.test == "exceeds" and _is_threshold(claim):
         if _measures_an_item(claim, place) or (place.frame.is_comprehension and wish.strength is Strength.STEADY):
@@ -188,6 +195,14 @@ def _is_always_there(value: Value) -> bool:
     return is_asked or any(map(_is_never_empty, value.origins))
 
 
+def _is_a_result(value: Value) -> bool:
+    """It may be empty or zero, but is not None."""
+    if type(value) is not Unknown:
+        return False
+    is_text = _is_verdict(value) or (value.name.startswith("retrieved[") and value.name.endswith((".text", "content")))
+    return is_text or value.comes_from(Kind.RANDOM) or value.comes_from(Kind.STATE)
+
+
 def _is_never_empty(origin: Origin) -> bool:
     return origin.kind in {Kind.CLOCK, Kind.PROCESS} or (origin.kind is Kind.RANDOM and not origin.options)
 
@@ -200,11 +215,19 @@ def _tested_for_absence(claim: Claim) -> Value:
     return claim.other if listed and all(item is None or known(item) == "" for item in listed) else None
 
 
+def _says_there_is_room(value: Value, claim: Claim | None) -> bool:
+    subject = value if claim is None else claim.subject if claim.test == "exceeds" else None
+    return type(subject) is Unknown and _HAS_ROOM.search(subject.name) is not None
+
+
 def _says_it_is_full(value: Value, claim: Claim | None) -> bool:
     """A test of the conversation's size that is made out of sight."""
+    if claim and claim.test == "exceeds" and type(size := claim.subject) is Unknown:
+        is_of_a_list = size.made_by is not None and type(size.made_by.get(0)) is Seq
+        return (is_of_a_list and _is_threshold(claim)) or (number(claim.other) or 0) >= _WHOLE_CONTEXT
     if claim:
         return claim.test == "equals" and "context_window" in (known(claim.other) or "")
-    return type(value) is Unknown and value.name.endswith("()") and _IS_FULL.search(value.name) is not None
+    return type(value) is Unknown and _IS_FULL.search(value.name) is not None
 
 
 def _of_plain_message(value: Unknown, claim: Claim | None, wish: Wish) -> bool:

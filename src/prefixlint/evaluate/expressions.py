@@ -143,11 +143,19 @@ def _boolean(node: ast.BoolOp, frame: Frame) -> Value:
         elif truth(value, Place(frame, operand), _wish_for_present(node)) is stops_on:
             return value
     last = evaluate(node.values[-1], frame)
+    if stops_on and type(last) is Unknown and last.origins and not last.claim and _is_made_here(node.values[-1]):
+        frame.run.facts.setdefault(last.key, True)  # As in `x = x or make()`, which makes one only once.
     if not undecided or known_truth(last) is stops_on:
         return last
     if len(undecided) == 1 and isinstance(last, bool):
         return undecided[0]
     return claim("other", Seq(undecided), last, Place(frame, node))
+
+
+def _is_made_here(node: ast.expr) -> bool:
+    while isinstance(node, (ast.Attribute, ast.Subscript)):
+        node = node.value
+    return isinstance(node, (ast.Call, ast.Await))
 
 
 def _is_left_to_default(value: Value, node: ast.BoolOp, frame: Frame) -> bool:

@@ -8,6 +8,7 @@ from prefixlint.evaluate.fields import LazyFields, is_long
 from prefixlint.evaluate.frames import Place
 from prefixlint.evaluate.iteration import collected
 from prefixlint.evaluate.records import AFTER_INIT, fill_record, member_with, typed_dict
+from prefixlint.evaluate.symbols import slot_of
 from prefixlint.evaluate.syntax import contains
 from prefixlint.evaluate.values import Function, Instance, Missing, Value, make_key
 lazy from prefixlint.evaluate.binding import frame_from_outside
@@ -26,6 +27,11 @@ def construct(cls: Class, call: Call) -> Value:
     instance = Instance(cls, make_key(cls.span, run.fresh()))
     if run.setting_up:
         instance.lazy = LazyFields()
+    if cls.is_singleton or cls.shares_instance:
+        first: Instance = run.memory.setdefault((cls, *map(slot_of, call.values)), instance)
+        if first is not instance and (cls.is_singleton or first.lazy):
+            return first
+        instance = first
     if call.place.frame.target is not None and contains(call.place.node, run.route.road[0].node):
         run.made.append(instance)
     if type(init) is Function and not (cls.is_record and init.owner is not cls and cls.node.decorator_list):

@@ -76,9 +76,19 @@ def _if(node: ast.If, frame: Frame) -> Exit | None:
     taken = window_is_full(node, frame) if type(node.test) is ast.Compare else None
     if taken is None:
         taken = takes_body(node, frame)
-    left = execute(node.body if taken else node.orelse, frame)
-    if taken and (variable := _filled_by(frame.source, node)) and type(value := evaluate(variable, frame)) is Unknown:
-        frame.run.facts.setdefault(value.key, True)
+    if taken and (variable := _filled_by(frame.source, node)):
+        return _fill_once(node, variable, frame)
+    return execute(node.body if taken else node.orelse, frame)
+
+
+def _fill_once(node: ast.If, variable: ast.expr, frame: Frame) -> Exit | None:
+    """What is made for an empty variable is not empty. If it is handed on as well, the next look-up finds it."""
+    absent = evaluate(variable, frame)
+    left = execute(node.body, frame)
+    if type(made := evaluate(variable, frame)) is Unknown:
+        frame.run.facts.setdefault(made.key, True)
+        if made.origins and type(absent) is Unknown and type(node.body[-1]) is ast.Expr:
+            frame.run.facts[absent.key] = True
     return left
 
 

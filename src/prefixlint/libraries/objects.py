@@ -79,7 +79,9 @@ def _getattr(call: Call) -> Value:
 
 @model("hasattr")
 def _hasattr(call: Call) -> Value:
-    if isinstance(call.get(0), (Unknown, Settings)):
+    if type(owner := call.get(0)) is Unknown and known(call.get(1)) in (owner.written or ()):
+        return True
+    if isinstance(owner, (Unknown, Settings)):
         return claim("other", call.get(0), call.get(1), call.place)
     return _attribute(call) is not MISSING
 

@@ -39,7 +39,7 @@ def _name(call: Call) -> str:
     return known(call.get(0, "key")) or call.place.label
 
 
-@model("os.environ.setdefault", "decouple.config", "environs.Env()", "environs.env")
+@model("decouple.config", "environs.Env()", "environs.env")
 @model(*(f"{env}.{kind}" for env in ("environ.Env()", "environs.Env()", "environs.env") for kind in ("str", "bool")))
 def _getenv(call: Call) -> Value:
     return setting(_name(call), call.find(1, "default"), call.place)
@@ -53,6 +53,12 @@ def _environment_variable(call: Call) -> Value:
     if call.find(1, "default") is not MISSING and any(name in source.scan(_variables_set) for source in sources):
         return setting(name, MISSING, call.place)
     return _getenv(call)
+
+
+@model("os.environ.setdefault")
+def _set_once(call: Call) -> Value:
+    value: Value = call.run.memory.setdefault(("environ", _name(call)), _getenv(call))
+    return value
 
 
 def _variables_set(data: bytes) -> frozenset[str]:
