@@ -42,7 +42,10 @@ _IS_FULL = re.compile(
     r"|(?:over|near)_(?:limit|budget))\w*\(\)$|context_full$|compact\w*\.is_set\(\)$"
 )
 _HAS_ROOM = re.compile(r"\bfits\w*\(\)$|(?:remaining_tokens|tokens_(?:remaining|left))(?:\(\))?$")
+_NAME_END = 36
+"""Characters. Only the end of a long name is searched, as every open test is."""
 _WHOLE_CONTEXT = 50_000
+"""A size that only a whole conversation reaches."""
 _ANSWER = re.compile(r"(?:text|message\.content)(?:\.(?:lower|upper|casefold)\(\))?$")
 
 
@@ -191,16 +194,16 @@ def _is_always_there(value: Value) -> bool:
         return any(map(_is_never_empty, origins_of([value])))
     if type(value) is not Unknown or value.claim or not value.origins:
         return False
-    is_asked = value.comes_from(Kind.INPUT) and value.name.endswith(_GIVEN_EACH_TIME)
+    is_asked = value.name.endswith(_GIVEN_EACH_TIME) and value.comes_from(Kind.INPUT)
     return is_asked or any(map(_is_never_empty, value.origins))
 
 
 def _is_a_result(value: Value) -> bool:
     """It may be empty or zero, but is not None."""
-    if type(value) is not Unknown:
+    if type(value) is not Unknown or not value.origins:
         return False
     is_text = _is_verdict(value) or (value.name.startswith("retrieved[") and value.name.endswith((".text", "content")))
-    return is_text or value.comes_from(Kind.RANDOM) or value.comes_from(Kind.STATE)
+    return is_text or any(origin.kind is Kind.RANDOM or origin.kind is Kind.STATE for origin in value.origins)
 
 
 def _is_never_empty(origin: Origin) -> bool:
@@ -217,7 +220,7 @@ def _tested_for_absence(claim: Claim) -> Value:
 
 def _says_there_is_room(value: Value, claim: Claim | None) -> bool:
     subject = value if claim is None else claim.subject if claim.test == "exceeds" else None
-    return type(subject) is Unknown and _HAS_ROOM.search(subject.name) is not None
+    return type(subject) is Unknown and _HAS_ROOM.search(subject.name[-_NAME_END:]) is not None
 
 
 def _says_it_is_full(value: Value, claim: Claim | None) -> bool:
@@ -227,7 +230,7 @@ def _says_it_is_full(value: Value, claim: Claim | None) -> bool:
         return (is_of_a_list and _is_threshold(claim)) or (number(claim.other) or 0) >= _WHOLE_CONTEXT
     if claim:
         return claim.test == "equals" and "context_window" in (known(claim.other) or "")
-    return type(value) is Unknown and _IS_FULL.search(value.name) is not None
+    return type(value) is Unknown and _IS_FULL.search(value.name[-_NAME_END:]) is not None
 
 
 def _of_plain_message(value: Unknown, claim: Claim | None, wish: Wish) -> bool:
