@@ -20,13 +20,17 @@ ANY_WIDTH = 1000
 """Stands for a width that a user sets."""
 KEPT_SHARE = 0.8
 """A trim that keeps less than this share of its threshold is a compaction: it leaves room to grow again."""
+_NO_LIMIT = 100_000
+"""A width that no history reaches."""
 _LONGEST_HISTORY = 40
 _LONGEST_TRIM = 4
 """Statements."""
 _TALLY = re.compile(rb"len\([\w.]*(?:calls|searches|attempts|errors|failures)\)")
 """A count of what an agent has done, which says nothing of the history's size."""
 _STEPS = range(NARROWEST + 1, 200)
-_SIZE = re.compile(rb"len\(|token|size|threshold|(?:message|msg|turn|word|char)s?_count|%|_?000\b", re.IGNORECASE)
+_SIZE = re.compile(
+    rb"len\(|token|size|threshold|percent|window|(?:message|msg|turn|word|char)s?_count|%|_?000\b", re.IGNORECASE
+)
 
 
 def width(size: int) -> int:
@@ -47,7 +51,7 @@ def narrowed(cut: slice, sequence: Seq, place: Place) -> slice:
         note_cut(sequence, place)
         return slice(width(cut.stop))
     ends = [cut.start, cut.stop]
-    is_wide = [end is not None and end < -NARROWEST for end in ends]
+    is_wide = [end is not None and -_NO_LIMIT < end < -NARROWEST for end in ends]
     if not any(is_wide) or not is_growing(len(sequence.items), place):
         return cut
     start, stop = (-width(-end) if wide else end for end, wide in zip(ends, is_wide, strict=True))
@@ -70,7 +74,7 @@ def note_cut(sequence: Seq, place: Place) -> None:
 
 def reach_back(node: ast.expr | None, bound: Value) -> Value:
     """The start of a slice. `[-n:]` is a window whatever `n` is."""
-    if type(bound) is not Unknown or bound.origins:
+    if type(bound) is not Unknown or bound.origins or bound.name == "sys.maxsize":
         return bound
     match node:
         case ast.UnaryOp(ast.USub()) | ast.BinOp(ast.UnaryOp(ast.USub()), ast.Mult()):

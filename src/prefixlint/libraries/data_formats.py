@@ -18,6 +18,7 @@ from prefixlint.evaluate.decisions import known_truth
 from prefixlint.evaluate.order import order_part
 from prefixlint.evaluate.printing import Printer
 from prefixlint.evaluate.registry import model
+from prefixlint.evaluate.symbols import SHALLOW
 from prefixlint.evaluate.text import from_parts
 from prefixlint.evaluate.values import OVER_BUDGET, Dict, Seq, Text, Unknown, Value, known, literal, number
 from prefixlint.libraries.files import FilePath, OpenFile
@@ -89,7 +90,15 @@ def _dump(call: Call) -> Value:
 @model("yaml.dump", "yaml.safe_dump")
 def _yaml_dump(call: Call) -> Value:
     """Printed as JSON, which has about as many tokens."""
-    return dumped(call.get(0, "data"), call, sort_keys=call.get(None, "sort_keys") is not False)
+    data, is_sorted = call.get(0, "data"), call.get(None, "sort_keys") is not False
+    return dumped(_sets_as_lists(data) if is_sorted else data, call, sort_keys=is_sorted)
+
+
+def _sets_as_lists(value: Value, depth: int = SHALLOW) -> Value:
+    """YAML writes a set as a mapping, so sorting the keys gives it an order."""
+    if type(value) is Dict and depth:
+        return replace(value, items={key: _sets_as_lists(item, depth - 1) for key, item in value.items.items()})
+    return replace(value, kind="list") if type(value) is Seq and value.kind == "set" else value
 
 
 def with_sorted_keys(value: Value, key: Callable[[Hashable], Any] = str) -> Value:

@@ -80,7 +80,7 @@ def _get(mapping: Dict, call: Call) -> Value:
     return default if value is MISSING or (is_only_possible and default) else value
 
 
-@method("dict", "pop")
+@method("dict", "pop", "__delitem__")
 def _pop(mapping: Dict, call: Call) -> Value:
     if call.find(1) is MISSING and look_up(mapping, call.get(0), call.place) is MISSING:
         return call.place.fail("KeyError")
