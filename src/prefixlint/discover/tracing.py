@@ -32,7 +32,7 @@ class Tracer:
         self._purses = {key: Purse(runner, steps=steps, free=FREE_STEPS) for key, steps in RUNNING_STEPS.items()}
         self._sent: dict[tuple[Span, str], list[Request]] = {}
         """By request site, under each file that a request came through."""
-        self._bare: set[Hashable] = set()
+        self._kinds: set[Hashable] = set()
         self._unfinished: list[Attempt] = []
         self._judged_entries: set[Hashable] = set()
         self._is_large = False
@@ -68,7 +68,7 @@ class Tracer:
 
     def _likely(self, nodes: list[RoadNode]) -> list[RoadNode]:
         """Those that will probably be run as they are. A wrong guess only costs time."""
-        unique = set({_kind(node) if node.is_bare else node: node for node in reversed(nodes)}.values())
+        unique = set({_kind(node): node for node in reversed(nodes)}.values())
         worth_it = (node for node in nodes if node in unique and node.may_lose and self._affords(node))
         return [node for node in worth_it if node.is_bare or not node.needs_a_maker]
 
@@ -116,11 +116,9 @@ class Tracer:
 
     def _is_repeat(self, node: RoadNode) -> bool:
         """A provider's `invoke`, `stream` and their async twins add nothing of their own, so one stands for all."""
-        if not node.is_bare:
-            return False
         kind = _kind(node)
-        is_repeat = kind in self._bare
-        self._bare.add(kind)
+        is_repeat = kind in self._kinds
+        self._kinds.add(kind)
         return is_repeat
 
     def _begin(self, start: Start, node: RoadNode) -> bool:
@@ -173,7 +171,13 @@ class Tracer:
 
 
 def _kind(node: RoadNode) -> Hashable:
-    return node.road[0].source.path, node.request.family, marker_spans(node.request)
+    """Equal for roads that hand on what they are given in the same way."""
+    hop, request = node.road[0], node.request
+    if node.is_bare:
+        return hop.source.path, request.family, marker_spans(request)
+    if node.takes_parameter and not node.is_suspect:
+        return hop.function, request.span, node.known_length, marker_spans(request)
+    return node
 
 
 def _promise(node: RoadNode) -> tuple[bool, bool, bool, bool, int]:
