@@ -112,7 +112,7 @@ def _summarise(requests: Iterable[Request], traces: list[Trace]) -> list[Request
             span,
             sent[0].api,
             tuple(sorted({request.model for request in final.get(span, sent) if request.model})),
-            max(sum(not marker.implicit for _, marker in request.markers()) for request in sent),
+            max(len(request.own_markers()) for request in sent),
             span in final and all(map(_is_understood, final[span])),
         )
         for span, sent in by_site.items()

@@ -242,6 +242,10 @@ class Request:
         """Each marker with the index of its block."""
         return ((index, block.marker) for index, block in enumerate(self.blocks) if block.marker)
 
+    def own_markers(self) -> list[tuple[int, Marker]]:
+        """Those that the code asks for, without the one that a provider adds."""
+        return [(index, marker) for index, marker in self.markers() if not marker.implicit]
+
     def section(self, section: Section) -> list[Block]:
         return [block for block in self.blocks if block.section is section]
 

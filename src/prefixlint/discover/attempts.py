@@ -16,7 +16,6 @@ from prefixlint.span import Span
 class Outcome(NamedTuple):
     trace: Trace
     choices: Choices
-    steps: int
 
 
 @dataclass
@@ -43,7 +42,7 @@ class Attempt:
 
 
 def marker_spans(request: Request) -> frozenset[Span]:
-    return frozenset(marker.span for _, marker in request.markers() if not marker.implicit)
+    return frozenset(marker.span for _, marker in request.own_markers())
 
 
 def run_in_full(runner: Runner, start: Start, manner: Manner, is_thrifty: bool) -> Outcome:
@@ -51,7 +50,7 @@ def run_in_full(runner: Runner, start: Start, manner: Manner, is_thrifty: bool) 
     if is_thrifty:
         run.patience, run.settle_steps = budget.THRIFTY_STEPS, budget.SETTLE_STEPS // 2
     runner.drive(start, run)
-    return Outcome(Trace(run.requests, is_served=run.is_served), run.choices, run.total_steps)
+    return Outcome(Trace(run.requests, is_served=run.is_served), run.choices)
 
 
 def _features(requests: list[Request]) -> set[Hashable]:

@@ -191,6 +191,6 @@ def _promise(node: RoadNode) -> tuple[bool, bool, bool, bool, int]:
 
 
 def _caches_its_history(request: Request) -> bool:
-    marked = [request.blocks[index] for index, marker in request.markers() if not marker.implicit]
+    marked = [request.blocks[index] for index, _ in request.own_markers()]
     has_history = any(block.role == "assistant" for block in request.blocks)
     return bool(marked) and (marked[-1].section is Section.MESSAGES or not has_history)

@@ -48,7 +48,7 @@ class RoadNode:
 
     @cached_property
     def is_marked(self) -> bool:
-        return any(not marker.implicit for _, marker in self.request.markers())
+        return bool(self.request.own_markers())
 
     @property
     def is_cached(self) -> bool:

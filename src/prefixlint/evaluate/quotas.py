@@ -3,7 +3,7 @@
 import ast
 
 from prefixlint.evaluate.frames import Frame, Place
-from prefixlint.evaluate.syntax import last_name
+from prefixlint.evaluate.syntax import last_name, trimmed_at_head
 from prefixlint.evaluate.values import Seq, Value, number
 from prefixlint.evaluate.windows import NARROWEST, is_growing
 from prefixlint.project.source import Located, Source, remembered
@@ -52,15 +52,11 @@ def _bound_in(test: ast.expr) -> ast.expr | None:
 def _trim_of(_source: Source, node: ast.While) -> tuple[ast.expr, ast.expr] | None:
     """The list whose head the loop drops, and its quota."""
     quota = _bound_in(node.test)
-    for inner in ast.walk(node) if quota and len(node.body) <= NARROWEST else ():
-        match inner:
-            case (
-                ast.Call(ast.Attribute(history, "pop"), [ast.Constant(0 | 1)])
-                | ast.Attribute(history, "popleft")
-                | ast.Subscript(history, ast.Constant(0 | 1) | ast.Slice(upper=ast.Constant(1 | 2 | 3)), ast.Del())
-                | ast.Assign(value=ast.Subscript(history, ast.Slice(ast.Constant(1 | 2), None)))
-            ) if quota:
-                return history, quota
+    if quota is None or len(node.body) > NARROWEST:
+        return None
+    for inner in ast.walk(node):
+        if history := trimmed_at_head(inner):
+            return history, quota
     return None
 
 

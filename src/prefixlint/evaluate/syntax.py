@@ -104,6 +104,20 @@ def last_name(node: ast.expr) -> str:
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 
 
+def trimmed_at_head(node: ast.AST) -> ast.expr | None:
+    """`h` for `h.pop(0)`, `del h[:2]` and the like, which drop the first few items."""
+    match node:
+        case (
+            ast.Call(ast.Attribute(items, "pop"), [ast.Constant(0 | 1)])
+            | ast.Attribute(items, "popleft")
+            | ast.Subscript(items, ast.Constant(0 | 1) | ast.Slice(upper=ast.Constant(1 | 2 | 3)), ast.Del())
+            | ast.Assign(value=ast.Subscript(items, ast.Slice(ast.Constant(1 | 2), None)))
+        ):
+            return items
+        case _:
+            return None
+
+
 class Writes(NamedTuple):
     bound: set[str]
     changed: set[str]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from prefixlint.evaluate.frames import Frame, Place
 from prefixlint.evaluate.symbols import key_of
-from prefixlint.evaluate.syntax import Exit, exit_of
+from prefixlint.evaluate.syntax import Exit, exit_of, trimmed_at_head
 from prefixlint.evaluate.values import Dict, FunctionNode, Instance, Native, Seq, Unknown, Value, number
 from prefixlint.project.source import Located, Source, remembered
 from prefixlint.request import Happening
@@ -160,11 +160,7 @@ def _trim_of(_source: Source, question: tuple[Guard, FunctionNode | None]) -> _T
                 _, ast.Slice(ast.UnaryOp(ast.USub(), kept), None) | ast.Slice(_, ast.UnaryOp(ast.USub(), kept))
             ):
                 return _Trim(inner, kept)
-            case ast.Call(ast.Attribute(attr="pop"), [ast.Constant(0 | 1)]) | ast.Attribute(attr="popleft"):
-                return _Trim(inner)
-            case ast.Subscript(_, ast.Constant(0 | 1) | ast.Slice(upper=ast.Constant(1 | 2 | 3)), ast.Del()):
-                return _Trim(inner)
-            case ast.Assign(value=ast.Subscript(_, ast.Slice(ast.Constant(1 | 2), None))):
+            case _ if trimmed_at_head(inner):
                 return _Trim(inner)
     return None
 

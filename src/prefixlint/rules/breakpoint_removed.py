@@ -67,7 +67,7 @@ def _roads(requests: Sequence[Request], symbol_of: Callable[[Span], str]) -> dic
     roads: dict[tuple[str, ...], Road] = {}
     for request in requests:
         names = tuple(symbol_of(step.span) for step in request.callers)
-        markers = sum(not marker.implicit for _, marker in request.markers())
+        markers = len(request.own_markers())
         other = roads.get(names) or Road(request.callers, 0, 0)
         roads[names] = Road(other.callers, max(markers, other.markers), max(_hidden(request), other.hidden))
     return roads

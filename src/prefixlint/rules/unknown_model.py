@@ -16,7 +16,7 @@ HIGHEST_MINIMUM = 4096
 def unknown_model(evidence: Evidence) -> Iterator[Finding]:
     for sent in evidence.prompts.values():
         request = sent[0]
-        is_marked = any(not marker.implicit for _, marker in request.markers())
+        is_marked = bool(request.own_markers())
         if is_marked and request.model and evidence.sizer.model(request) is None and _may_be_short(sent[-1], evidence):
             span = request.model_span or request.span
             message = f"`{request.model}` is not in the model table, so its minimum is not checked"

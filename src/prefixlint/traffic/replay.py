@@ -113,6 +113,6 @@ class Replay:
 
 
 def _site(request: Request) -> RequestSite:
-    markers = sum(not marker.implicit for _, marker in request.markers())
+    markers = len(request.own_markers())
     models = (request.model,) if request.model else ()
     return RequestSite(request.span, request.api, models, markers, not is_partly_seen(request))
